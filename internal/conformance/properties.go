@@ -1,0 +1,146 @@
+package conformance
+
+import (
+	"flag"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"asof/internal/history"
+)
+
+var modelColumns = []string{"a varchar", "b varchar", "value varchar", "noise varchar", "updated_at timestamp"}
+
+// model records random series of extracts and compares the table with the model after each.
+func (s *suite) model(t *testing.T) {
+	// The default is one fixed seed. -rapid.seed and -rapid.checks search further.
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		p := s.newPlace(t)
+		m := &model{settings: drawSettings(t), versions: map[modelKey][]*version{}}
+		at := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+		var rows []modelRow
+		for range rapid.IntRange(2, 7).Draw(t, "runs") {
+			at = at.Add(rapid.SampledFrom([]time.Duration{time.Microsecond, time.Hour, 24 * time.Hour}).Draw(t, "pause"))
+			rows = drawExtract(t, rows, at, len(m.settings.Key) > 1)
+			var cells [][]string
+			for _, row := range rows {
+				cells = append(cells, row.cells())
+			}
+			run := p.run(m.settings, timeText(at), p.values(modelColumns, cells...))
+			counts, accepted := m.record(rows, at)
+			if !accepted {
+				p.refused(run)
+				continue
+			}
+			if got := p.record(run).Counts; got != counts {
+				t.Fatalf("counted %+v, want %+v", got, counts)
+			}
+			p.expectModel(m)
+			p.expectInvariants("a, b")
+		}
+	})
+}
+
+func drawSettings(t *rapid.T) history.Settings {
+	s := history.Defaults()
+	s.Key = rapid.SampledFrom([][]string{{"a"}, {"a", "b"}, {"a || ''"}}).Draw(t, "key")
+	s.Strategy = rapid.SampledFrom([]history.Strategy{history.Check, history.Timestamp}).Draw(t, "strategy")
+	s.Deletes = rapid.SampledFrom([]history.Deletes{history.Invalidate, history.NewRecord, history.IgnoreDeletes}).Draw(t, "deletes")
+	s.BadKeys = rapid.SampledFrom([]history.BadKeys{history.SkipBadKeys, history.RefuseBadKeys}).Draw(t, "bad keys")
+	s.OpenEnd = rapid.SampledFrom([]string{"", "cast('9999-12-31' as timestamp)"}).Draw(t, "open end")
+	s.Ignore = rapid.SampledFrom([][]string{nil, {"noise"}}).Draw(t, "ignore")
+	s.Backdate = rapid.Bool().Draw(t, "backdate")
+	if s.Strategy == history.Timestamp || rapid.Bool().Draw(t, "dated") {
+		s.UpdatedAt = "updated_at"
+	}
+	if s.Strategy == history.Check {
+		s.Check = rapid.SampledFrom([][]string{nil, {"value"}}).Draw(t, "check")
+		s.IgnoreUpdatedAt = rapid.Bool().Draw(t, "ignore updated_at")
+	}
+	return s
+}
+
+// drawExtract keeps, changes or drops each key, and now and then adds a bad row.
+func drawExtract(t *rapid.T, previous []modelRow, at time.Time, listKey bool) []modelRow {
+	keys := []modelKey{{"p", null}, {"q", null}, {"p|", null}, {"", null}}
+	if listKey {
+		keys = []modelKey{{"p|q", "r"}, {"p", "q|r"}, {"p", null}, {"p", ""}, {null, "p"}, {"p", "q"}}
+	}
+	text := rapid.SampledFrom([]string{"x", "y", "X", "", null})
+	drawRow := func(key modelKey) modelRow {
+		row := modelRow{key: key, value: text.Draw(t, "value"), noise: text.Draw(t, "noise")}
+		if hours := rapid.SampledFrom([]int{-1, -24, -72, 0, 1, 30, 999}).Draw(t, "hours ahead"); hours != 999 {
+			row.updatedAt = at.Add(time.Duration(hours) * time.Hour)
+		}
+		return row
+	}
+	before := map[modelKey]modelRow{}
+	for _, row := range previous {
+		before[row.key] = row
+	}
+	var rows []modelRow
+	for _, key := range keys {
+		row, known := before[key]
+		switch rapid.SampledFrom([]string{"change", "keep", "drop"}).Draw(t, "fate") {
+		case "change":
+			rows = append(rows, drawRow(key))
+		case "keep":
+			if known {
+				rows = append(rows, row)
+			}
+		}
+	}
+	extra := drawRow(rapid.SampledFrom(keys).Draw(t, "extra key"))
+	switch rapid.SampledFrom([]string{"", "", "", "", "", "", "copy", "conflict", "no key", "future"}).Draw(t, "fault") {
+	case "copy":
+		return append(rows, rows[:len(rows)/2]...)
+	case "conflict":
+	case "no key":
+		extra.key = modelKey{null, null}
+	case "future":
+		extra.updatedAt = at.AddDate(2, 0, 0)
+	default:
+		return rows
+	}
+	return append(rows, extra)
+}
+
+func (p *place) expectModel(m *model) {
+	p.t.Helper()
+	query := "select a, b, value, noise, updated_at, dbt_valid_from, dbt_valid_to, dbt_updated_at"
+	if m.settings.Deletes == history.NewRecord {
+		query += ", dbt_is_deleted"
+	}
+	var want [][]string
+	for _, versions := range m.versions {
+		for _, v := range versions {
+			to := timeText(v.to)
+			if v.to.IsZero() && m.settings.OpenEnd != "" {
+				to = "9999-12-31 00:00:00"
+			}
+			row := append(v.row.cells(), timeText(v.from), to, timeText(v.updatedAt))
+			if m.settings.Deletes == history.NewRecord {
+				row = append(row, map[bool]string{true: "True", false: "False"}[v.marker])
+			}
+			want = append(want, row)
+		}
+	}
+	p.expect(query+" from HISTORY", want...)
+}
+
+func (r modelRow) cells() []string {
+	return []string{r.key.a, r.key.b, r.value, r.noise, timeText(r.updatedAt)}
+}
+
+func timeText(t time.Time) string {
+	if t.IsZero() {
+		return null
+	}
+	return t.Format("2006-01-02 15:04:05.999999")
+}

@@ -1,0 +1,180 @@
+// Package conformance holds the tests that every engine must pass. An engine's
+// own test calls Run.
+package conformance
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+)
+
+// Run tests the rules of a history on a database. Each test makes a schema of its own.
+func Run(t *testing.T, db engine.Database) {
+	s := &suite{db: db}
+	t.Run("cases", s.cases)
+	t.Run("rules", s.rules)
+	t.Run("model", s.model)
+}
+
+type suite struct {
+	db      engine.Database
+	schemas int
+}
+
+// tester is what testing.T and rapid.T have in common.
+type tester interface {
+	Helper()
+	Context() context.Context
+	Cleanup(func())
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// place is where one test keeps its history.
+type place struct {
+	t       tester
+	session engine.Session
+	table   engine.Relation
+}
+
+func (s *suite) newPlace(t tester) *place {
+	t.Helper()
+	session, err := s.db.Session(t.Context())
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	t.Cleanup(func() {
+		if err := session.Close(); err != nil {
+			t.Errorf("%v", err)
+		}
+	})
+	s.schemas++
+	return &place{t, session, engine.Relation{Schema: fmt.Sprint("conformance_", s.schemas), Name: "history"}}
+}
+
+// null stands for NULL in the rows of tests.
+const null = "∅"
+
+// values returns a query of rows, whose columns are each "name type".
+func (p *place) values(columns []string, rows ...[]string) string {
+	d := p.session
+	filter := ""
+	if len(rows) == 0 {
+		rows, filter = [][]string{strings.Fields(strings.Repeat(null+" ", len(columns)))}, " where false"
+	}
+	names, lines := make([]string, len(columns)), make([]string, len(rows))
+	for r, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			split := strings.LastIndex(columns[i], " ")
+			names[i], cells[i] = d.Quote(columns[i][:split]), "null"
+			if cell != null {
+				cells[i] = d.Literal(cell)
+			}
+			cells[i] = "cast(" + cells[i] + " as" + columns[i][split:] + ")"
+		}
+		lines[r] = "(" + strings.Join(cells, ", ") + ")"
+	}
+	return "select * from (values " + strings.Join(lines, ",\n") + ") as t (" + strings.Join(names, ", ") + ")" + filter
+}
+
+func (p *place) run(settings history.Settings, at, query string) history.Run {
+	p.t.Helper()
+	moment, err := history.ParseMoment(at)
+	if err != nil {
+		p.t.Fatalf("%v", err)
+	}
+	return history.Run{Table: p.table, Source: history.Source{Query: query}, Settings: settings, At: moment, Zone: "UTC"}
+}
+
+// record expects a run to succeed, and the same run again to change nothing.
+func (p *place) record(run history.Run) *history.Result {
+	p.t.Helper()
+	result, err := history.Record(p.t.Context(), p.session, run)
+	if err != nil {
+		p.t.Fatalf("%v", err)
+	}
+	before := p.everything()
+	again, err := history.Record(p.t.Context(), p.session, run)
+	if err != nil || !again.Repeated || p.everything() != before {
+		p.t.Fatalf("the same run again gave %+v, %v, and\n%s\nbecame\n%s", again, err, before, p.everything())
+	}
+	return result
+}
+
+// refused expects a refusal that names all the words and leaves the table alone.
+func (p *place) refused(run history.Run, words ...string) {
+	p.t.Helper()
+	before := p.everything()
+	_, err := history.Record(p.t.Context(), p.session, run)
+	if !isRefusal(err) {
+		p.t.Fatalf("want a refusal, got %v", err)
+	}
+	for _, word := range words {
+		if !strings.Contains(strings.ToLower(err.Error()), strings.ToLower(word)) {
+			p.t.Errorf("the refusal does not name %q: %v", word, err)
+		}
+	}
+	if after := p.everything(); after != before {
+		p.t.Errorf("a refused run made\n%s\nof\n%s", after, before)
+	}
+}
+
+func (p *place) exec(statement string) {
+	p.t.Helper()
+	if _, err := p.session.Exec(p.t.Context(), strings.ReplaceAll(statement, "HISTORY", p.table.SQL(p.session))); err != nil {
+		p.t.Fatalf("%v", err)
+	}
+}
+
+// read returns a query's rows as text. HISTORY and LEDGER stand for the tables.
+func (p *place) read(query string) [][]string {
+	p.t.Helper()
+	query = strings.NewReplacer(
+		"HISTORY", p.table.SQL(p.session),
+		"LEDGER", p.table.Beside(p.table.Name+"__asof_ledger").SQL(p.session),
+	).Replace(query)
+	var sink textSink
+	if err := p.session.Stream(p.t.Context(), query, &sink); err != nil {
+		p.t.Fatalf("%v", err)
+	}
+	return sink.rows
+}
+
+// everything spells the table's columns and rows, so that any change shows.
+func (p *place) everything() string {
+	p.t.Helper()
+	table, err := history.Open(p.t.Context(), p.session, p.table)
+	if err != nil || !table.Exists() {
+		return fmt.Sprint("no table ", err)
+	}
+	var columns []string
+	for _, c := range table.Columns {
+		columns = append(columns, c.Name+" "+c.Type.Name)
+	}
+	return fmt.Sprint(columns, "\n", spell(p.read("select * from HISTORY")))
+}
+
+type textSink struct{ rows [][]string }
+
+func (*textSink) Columns([]engine.Column) error { return nil }
+
+var paddedFraction = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)(?:\.0+|(\.\d*[1-9])0+)$`)
+
+func (s *textSink) Row(cells []sql.NullString) error {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		row[i] = null
+		if cell.Valid {
+			row[i] = paddedFraction.ReplaceAllString(cell.String, "$1$2")
+		}
+	}
+	s.rows = append(s.rows, row)
+	return nil
+}

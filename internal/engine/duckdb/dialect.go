@@ -1,0 +1,63 @@
+package duckdb
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+)
+
+type dialect struct{}
+
+// Dialect returns DuckDB's spelling, for use without a session.
+func Dialect() engine.Dialect { return dialect{} }
+
+func (dialect) Quote(name string) string {
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+func (dialect) Literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.Contains(text, "\x00") { // a NUL would end the statement
+		return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
+	}
+	return quoted
+}
+
+func (dialect) MD5(text string) string { return "md5(" + text + ")" }
+
+func (dialect) NextMicrosecond(timestamp string) string {
+	return timestamp + " + interval 1 microsecond"
+}
+
+func (dialect) Exact(value string, t engine.Type) string {
+	if t.Kind == engine.Text && t.Size == 0 {
+		return value + ` collate "C"` // a column's own collation may ignore case or accents
+	}
+	return value
+}
+
+func (dialect) JoinOrBothNull(left, right string) string {
+	return left + " is not distinct from " + right
+}
+
+func (dialect) RowID(columns []engine.Column) string {
+	if slices.ContainsFunc(columns, func(c engine.Column) bool { return strings.EqualFold(c.Name, "rowid") }) {
+		return ""
+	}
+	return "rowid"
+}
+
+func (dialect) Scratch(_ engine.Relation, purpose string) (name, createAs string) {
+	name = "temp.main.asof_" + purpose
+	return name, "create or replace temp table " + name + " as"
+}
+
+func (d dialect) ChangeType(table, column string, to engine.Type) string {
+	return fmt.Sprintf("alter table %s alter column %s type %s", table, column, d.TypeName(to))
+}
+
+func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
+	return engine.UpdateThenInsert(set)
+}

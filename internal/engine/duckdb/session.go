@@ -1,0 +1,129 @@
+package duckdb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	driver "github.com/duckdb/duckdb-go/v2"
+
+	"asof/internal/engine"
+)
+
+type session struct {
+	dialect
+	db   *Database
+	conn *sql.Conn
+}
+
+func (s *session) Exec(ctx context.Context, statements string) (int64, error) {
+	result, err := s.conn.ExecContext(ctx, statements)
+	if err != nil {
+		return 0, translate(err)
+	}
+	return result.RowsAffected()
+}
+
+func (s *session) Query(ctx context.Context, query string) (*sql.Rows, error) {
+	rows, err := s.conn.QueryContext(ctx, query)
+	return rows, translate(err)
+}
+
+func (s *session) Describe(ctx context.Context, query string) ([]engine.Column, error) {
+	var columns []engine.Column
+	err := engine.Each(ctx, s, "describe select * from (\n"+query+"\n)", func(row *sql.Rows) error {
+		var name, typeName string
+		var unused any
+		err := row.Scan(&name, &typeName, &unused, &unused, &unused, &unused)
+		columns = append(columns, engine.Column{Name: name, Type: ParseType(typeName)})
+		return err
+	})
+	return columns, err
+}
+
+func (s *session) Relations(ctx context.Context, beside engine.Relation) ([]engine.Entry, error) {
+	orCurrent := func(name, current string) string {
+		if name == "" {
+			return current
+		}
+		return s.Literal(name)
+	}
+	there := fmt.Sprintf("lower(database_name) = lower(%s) and lower(schema_name) = lower(%s)",
+		orCurrent(beside.Database, "current_database()"), orCurrent(beside.Schema, "current_schema()"))
+	query := "select table_name, false from duckdb_tables() where " + there +
+		" union all select view_name, true from duckdb_views() where not internal and " + there
+	var entries []engine.Entry
+	err := engine.Each(ctx, s, query, func(row *sql.Rows) error {
+		var entry engine.Entry
+		err := row.Scan(&entry.Name, &entry.IsView)
+		entries = append(entries, entry)
+		return err
+	})
+	return entries, err
+}
+
+// Begin takes no lock of its own, because one process holds the whole file.
+func (s *session) Begin(ctx context.Context, _ engine.Relation) error {
+	_, err := s.Exec(ctx, "begin")
+	return err
+}
+
+func (s *session) Commit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// An interrupt during the commit would leave its outcome unknown.
+	_, err := s.Exec(context.WithoutCancel(ctx), "commit")
+	return err
+}
+
+func (s *session) Rollback() error {
+	_, err := s.Exec(context.Background(), "rollback")
+	if err != nil && strings.Contains(err.Error(), "no transaction is active") {
+		return nil // a failed commit has already rolled back
+	}
+	return err
+}
+
+func (s *session) Now(context.Context) (time.Time, error) {
+	return time.Now().Truncate(time.Microsecond), nil
+}
+
+func (s *session) Zone(ctx context.Context) (zone string, err error) {
+	err = engine.Scan(ctx, s, "select current_setting('TimeZone')", &zone)
+	if zone == "Etc/Unknown" { // what ICU calls a TZ that it cannot read, and treats as UTC
+		zone = "UTC"
+	}
+	return zone, err
+}
+
+func (s *session) SetZone(ctx context.Context, zone string) error {
+	_, err := s.Exec(ctx, "set session TimeZone = "+s.Literal(zone))
+	return err
+}
+
+func (s *session) Close() error {
+	return s.conn.Close()
+}
+
+// translate parts the gist of a DuckDB error from its excerpt of the statement.
+func translate(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return context.Canceled
+	}
+	failure, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return err
+	}
+	message, detail, _ := strings.Cut(failure.Msg, "\n")
+	if _, gist, found := strings.Cut(message, " Error: "); found {
+		message = gist
+	}
+	if failure.Type == driver.ErrorTypeOutOfMemory {
+		message, detail = "out of memory: "+message+"; raise the memory limit", ""
+	}
+	return &engine.Error{Message: message, Detail: strings.TrimSpace(detail)}
+}

@@ -1,0 +1,91 @@
+// Package engine is the little that asof needs from a database. An engine
+// supplies types, quoting, the clock, locking, row identity and a way to commit
+// a change set. The rules of a history live in package history, once.
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Database hands out sessions, which may run side by side.
+type Database interface {
+	Session(ctx context.Context) (Session, error)
+	Close() error
+}
+
+// Session is one connection. It is not safe for concurrent use.
+type Session interface {
+	Dialect
+
+	// Exec runs statements and returns the number of rows that the last one wrote.
+	Exec(ctx context.Context, statements string) (int64, error)
+	// Query is for results small enough to hold in memory.
+	Query(ctx context.Context, query string) (*sql.Rows, error)
+	// Stream delivers a result of any size, in order and in bounded memory.
+	Stream(ctx context.Context, query string, sink Sink) error
+	// Describe returns a query's columns without running it.
+	Describe(ctx context.Context, query string) ([]Column, error)
+	// Relations lists the tables and views that stand in the same schema as beside.
+	Relations(ctx context.Context, beside Relation) ([]Entry, error)
+
+	// Begin starts a transaction in which nothing else can write to table.
+	Begin(ctx context.Context, table Relation) error
+	Commit(ctx context.Context) error
+	// Rollback works even after the transaction's context was cancelled.
+	Rollback() error
+
+	// Now reads the engine's clock, to the microsecond.
+	Now(ctx context.Context) (time.Time, error)
+	// Zone names the time zone in which the session reads and prints times.
+	Zone(ctx context.Context) (string, error)
+	SetZone(ctx context.Context, zone string) error
+
+	Close() error
+}
+
+// Dialect spells the few things that SQL engines spell differently. Arguments
+// and results are SQL, except for the name and text that are to be quoted.
+type Dialect interface {
+	Quote(name string) string
+	Literal(text string) string
+	TypeName(Type) string
+	// MD5 gives the hash of a text in lower-case hexadecimal.
+	MD5(text string) string
+	NextMicrosecond(timestamp string) string
+	// Exact makes a value fit for exact comparison and for grouping.
+	Exact(value string, t Type) string
+	// JoinOrBothNull is an equality that holds for two NULLs and that a hash join can use.
+	JoinOrBothNull(left, right string) string
+	// RowID names the pseudo-column that finds a row again within one
+	// transaction, or is empty if a table with these columns has none.
+	RowID(columns []Column) string
+	// Scratch names a table that only this session sees, and gives the words
+	// that create it when they are followed by a query.
+	Scratch(beside Relation, purpose string) (name, createAs string)
+	ChangeType(table, column string, to Type) string
+	Apply(ChangeSet) []Statement
+}
+
+// Sink receives a streamed result.
+type Sink interface {
+	Columns([]Column) error
+	// Row gets each cell as text, and nested values as JSON. The slice is reused.
+	Row([]sql.NullString) error
+}
+
+// Column is a column of a table or a query.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// Names returns the columns' names in order.
+func Names(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}

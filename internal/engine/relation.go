@@ -1,0 +1,40 @@
+package engine
+
+import "strings"
+
+// Relation names a table or a view. An empty part means the session's default.
+type Relation struct {
+	Database, Schema, Name string
+}
+
+// Entry is a relation that exists.
+type Entry struct {
+	Name   string
+	IsView bool
+}
+
+// SQL returns the relation's quoted name.
+func (r Relation) SQL(d Dialect) string {
+	return r.join(d.Quote)
+}
+
+// String returns the name as messages show it.
+func (r Relation) String() string {
+	return Relation{Schema: r.Schema, Name: r.Name}.join(func(part string) string { return part })
+}
+
+// Beside returns the relation of that name in the same schema.
+func (r Relation) Beside(name string) Relation {
+	r.Name = name
+	return r
+}
+
+func (r Relation) join(spell func(string) string) string {
+	var parts []string
+	for _, part := range []string{r.Database, r.Schema, r.Name} {
+		if part != "" {
+			parts = append(parts, spell(part))
+		}
+	}
+	return strings.Join(parts, ".")
+}

@@ -1,0 +1,220 @@
+// Package history keeps the versions of a changing table.
+//
+// A version is valid on [from, to). A key's versions never overlap, and at most
+// one is open. Record reads from top to bottom: it makes a plan from the settings
+// (plan.go, schema.go), finds the changes (sql/changes.sql), lets the guards
+// refuse them (guards.go, badkeys.go), and writes them with a line in the ledger
+// (write.go, ledger.go), all in one transaction.
+package history
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"asof/internal/engine"
+)
+
+//go:embed sql
+var sqlFiles embed.FS
+
+var render = engine.Templates(sqlFiles, "sql/*.sql")
+
+// Source is the present state of the table whose history is kept.
+type Source struct {
+	Query string
+	// Name and Checksum tell in the ledger what was read.
+	Name, Checksum string
+	// Reading is kept in the ledger for the source's own use in the next run.
+	Reading json.RawMessage
+	// NowText has the columns that the user asked to become text. Each maps to an
+	// expression that reads the source's text as the type stored so far, or is NULL.
+	NowText map[string]string
+}
+
+// Run is one look at a source.
+type Run struct {
+	Table    engine.Relation
+	Source   Source
+	Settings Settings
+	At       Moment
+	// Zone is the time zone for a table that has none yet; empty for the session's.
+	Zone            string
+	AllowMassDelete bool
+	// DryRun finds the changes and leaves the table as it is.
+	DryRun bool
+	// Before and After, if set, run first and last in the transaction, except in a dry run.
+	Before, After func(context.Context) error
+}
+
+// Counts are a run's keys by outcome. A key that returns is new.
+type Counts struct {
+	New, Changed, Deleted, Unchanged, Skipped int64
+}
+
+// Result tells what a run did, or would do.
+type Result struct {
+	Counts
+	// At is the run time in the table's zone.
+	At      time.Time
+	Created bool
+	// Repeated is set if the same extract was already recorded at this time.
+	Repeated bool
+	// Notes tell of skipped keys and of changes to the columns.
+	Notes []string
+	// Plan has every statement that stages or writes, in order.
+	Plan []engine.Statement
+}
+
+// Refusal is a run that would have made a wrong history. The table is untouched.
+type Refusal struct {
+	Reason string
+	// NullKey is set if the source has rows without a key, which no example can point to.
+	NullKey bool
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+func refuse(format string, args ...any) error {
+	return &Refusal{Reason: fmt.Sprintf(format, args...)}
+}
+
+// Record compares the source with the history and writes what changed,
+// completely or not at all. A Refusal is noted in the ledger.
+func Record(ctx context.Context, session engine.Session, run Run) (_ *Result, err error) {
+	if err := run.Settings.Validate(); err != nil {
+		return nil, err
+	}
+	if err := session.Begin(ctx, run.Table); err != nil {
+		return nil, err
+	}
+	r := &recorder{Run: run, session: session, restoreZone: func() error { return nil }}
+	defer func() { err = errors.Join(err, r.restoreZone()) }()
+
+	if err = r.record(ctx); err == nil && !run.DryRun {
+		err = session.Commit(ctx)
+	}
+	if err != nil || run.DryRun {
+		err = errors.Join(err, session.Rollback())
+	}
+	if errors.As(err, new(*Refusal)) && r.isHistory {
+		err = errors.Join(err, r.table.NoteRefusal(ctx, run, err))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &r.result, nil
+}
+
+// recorder is one run under way.
+type recorder struct {
+	Run
+	session     engine.Session
+	restoreZone func() error
+
+	table *Table
+	// isHistory is set once the table is known to have the meta columns.
+	isHistory bool
+	now       time.Time
+	// repeats is the recorded run that has the same time as this one.
+	repeats *Entry
+	plan    *plan
+	before  census
+	tally   tally
+	result  Result
+}
+
+func (r *recorder) record(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{
+		r.hook(r.Before),
+		r.openTable,
+		r.placeInTime,
+		r.makePlan,
+		r.inspectTable,
+		r.findChanges,
+		r.refuseOtherContent,
+		r.refuseMassDelete,
+		r.write,
+		r.hook(r.After),
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *recorder) hook(run func(context.Context) error) func(context.Context) error {
+	if run == nil || r.DryRun {
+		return func(context.Context) error { return nil }
+	}
+	return run
+}
+
+func (r *recorder) openTable(ctx context.Context) (err error) {
+	if IsLedger(r.Table.Name) {
+		return refuse("names that end in %s are kept for ledgers; choose another", ledgerSuffix)
+	}
+	if r.table, err = Open(ctx, r.session, r.Table); err != nil || !r.table.Exists() {
+		return err
+	}
+	_, err = r.table.Validity(r.Settings)
+	r.isHistory = err == nil
+	return err
+}
+
+// findChanges first assumes that keys are sound, which is cheap, and looks
+// closer only if the counts say otherwise.
+func (r *recorder) findChanges(ctx context.Context) error {
+	if !r.before.hasDoubledKeys {
+		if err := r.stageChanges(ctx); err != nil || r.tally.isSound(r.before.current) {
+			return err
+		}
+	}
+	r.plan.Careful = true
+	heldBack, err := r.judgeBadKeys(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.stageChanges(ctx); err != nil {
+		return err
+	}
+	if !r.tally.isSound(r.before.current - heldBack) {
+		return refuse("the source gave other rows when it was read again; try again once it is at rest")
+	}
+	return nil
+}
+
+func (r *recorder) stageChanges(ctx context.Context) error {
+	if err := r.stage(ctx, "changes", "compare the source with the history", render("find changes", r.plan)); err != nil {
+		return err
+	}
+	c, t := &r.result.Counts, &r.tally
+	return engine.Scan(ctx, r.session, render("tally", r.plan),
+		&c.New, &c.Changed, &c.Deleted, &c.Unchanged, &t.closed, &t.withTimeOfDay, &t.suspects, &t.currentJoined)
+}
+
+// stage fills a scratch table, which a dry run does too.
+func (r *recorder) stage(ctx context.Context, scratch, purpose, query string) error {
+	_, createAs := r.session.Scratch(r.Table, scratch)
+	statement := engine.Statement{Purpose: purpose, SQL: createAs + "\n" + query}
+	r.result.Plan = append(r.result.Plan, statement)
+	return execute(ctx, r.session, []engine.Statement{statement})
+}
+
+func execute(ctx context.Context, session engine.Session, statements []engine.Statement) error {
+	for _, statement := range statements {
+		written, err := session.Exec(ctx, statement.SQL)
+		if err != nil {
+			return fmt.Errorf("cannot %s: %w", statement.Purpose, err)
+		}
+		if statement.Rows > 0 && written != statement.Rows {
+			return refuse("to %s would write %d rows in place of %d; the table has NULL or repeated version ids",
+				statement.Purpose, written, statement.Rows)
+		}
+	}
+	return nil
+}

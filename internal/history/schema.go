@@ -1,0 +1,176 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"asof/internal/engine"
+)
+
+// column is a source column together with its place in the history.
+type column struct {
+	// Name is the source's and StoredName the history's, both quoted.
+	Name, StoredName string
+	Alias            string
+	// Type is what the history's column has after the run.
+	Type engine.Type
+	// Incoming and Stored read the two sides as that type.
+	Incoming, Stored string
+
+	// stored is the history's column as it is now, or as it will be added.
+	stored engine.Column
+	isNew  bool
+	// asBefore and respelledBy are set for a column that becomes text.
+	asBefore, respelledBy string
+}
+
+func (c column) changesType() bool { return c.Type != c.stored.Type }
+
+// matchColumns pairs the source's columns with the history's and settles their types.
+func (r *recorder) matchColumns(ctx context.Context, incoming []engine.Column) ([]column, error) {
+	d := r.session
+	columns := make([]column, len(incoming))
+	for i, source := range incoming {
+		if r.isMetaColumn(source.Name) {
+			return nil, refuse("the source has a column %q, which is the name of one of the history's own; "+
+				"rename it, or rename the history's in snapshot_meta_column_names", source.Name)
+		}
+		c := column{Name: d.Quote(source.Name), Alias: fmt.Sprint("c", i+1), Type: source.Type}
+		stored, found := r.table.Column(source.Name)
+		if found {
+			var err error
+			c.asBefore = r.Source.NowText[source.Name]
+			if c.Type, err = r.settleType(ctx, stored, source); err != nil {
+				return nil, err
+			}
+			c.Stored = convert(d, d.Quote(stored.Name), stored.Type, c.Type)
+		} else {
+			stored, c.isNew, c.Stored = source, true, cast(d, "null", c.Type)
+		}
+		c.stored, c.StoredName = stored, d.Quote(stored.Name)
+		c.Incoming = convert(d, c.Name, source.Type, c.Type)
+		columns[i] = c
+	}
+	return columns, nil
+}
+
+// isMetaColumn includes dbt_is_deleted even where deletes leave no markers,
+// because a later run would read it as theirs.
+func (r *recorder) isMetaColumn(name string) bool {
+	return indexOfName(r.Settings.Meta.Names(), name) >= 0
+}
+
+func (r *recorder) settleType(ctx context.Context, stored, source engine.Column) (engine.Type, error) {
+	if common, ok := engine.Common(stored.Type, source.Type); ok {
+		return common, nil
+	}
+	if _, asked := r.Source.NowText[source.Name]; asked {
+		return source.Type, nil
+	}
+	// A side that holds no value yet has nothing to lose.
+	for _, side := range []struct {
+		relation, column string
+		yieldsTo         engine.Type
+	}{
+		{r.plan.History, stored.Name, source.Type},
+		{"(\n" + r.Source.Query + "\n) as source", source.Name, stored.Type},
+	} {
+		var values int64
+		if err := engine.Scan(ctx, r.session, "select count("+r.session.Quote(side.column)+") from "+side.relation, &values); err != nil {
+			return engine.Type{}, fmt.Errorf("cannot read column %q: %w", side.column, err)
+		}
+		if values == 0 {
+			return side.yieldsTo, nil
+		}
+	}
+	return engine.Type{}, refuse("column %q is %s in the history and %s in the source, and no type holds both without loss; "+
+		"cast it in the source, or make it text (--type '%[1]s=text')",
+		source.Name, r.session.TypeName(stored.Type), r.session.TypeName(source.Type))
+}
+
+// coarseMetaColumns are the stored meta columns that cannot hold every time of day.
+func (r *recorder) coarseMetaColumns() []engine.Column {
+	var coarse []engine.Column
+	for _, name := range []string{r.Settings.Meta.UpdatedAt, r.Settings.Meta.ValidFrom, r.Settings.Meta.ValidTo} {
+		if c, _ := r.table.Column(name); c.Type.IsTime() && c.Type.Scale < r.plan.clock.Scale {
+			coarse = append(coarse, c)
+		}
+	}
+	return coarse
+}
+
+// createStatements lay the table out as dbt does.
+func (r *recorder) createStatements() []engine.Statement {
+	p, meta := r.plan, r.Settings.Meta
+	times := p.clock
+	if p.updatedAt.Type.Kind == engine.Date && r.tally.withTimeOfDay == 0 {
+		times = p.updatedAt.Type
+	}
+	var definitions []string
+	define := func(name string, t engine.Type) {
+		definitions = append(definitions, p.Quote(name)+" "+p.TypeName(t))
+	}
+	for _, c := range p.Columns {
+		define(c.stored.Name, c.Type)
+	}
+	define(meta.ID, engine.TextType())
+	define(meta.UpdatedAt, times)
+	define(meta.ValidFrom, times)
+	define(meta.ValidTo, times)
+	if p.Deletes == NewRecord {
+		define(meta.IsDeleted, engine.TextType())
+	}
+	var statements []engine.Statement
+	if r.Table.Schema != "" {
+		statements = append(statements, engine.Statement{
+			Purpose: "create the schema", SQL: "create schema if not exists " + r.Table.Beside("").SQL(p),
+		})
+	}
+	return append(statements, engine.Statement{
+		Purpose: "create the history",
+		SQL:     "create table " + p.History + " (\n  " + strings.Join(definitions, ",\n  ") + "\n)",
+	})
+}
+
+// alterStatements add and widen columns, and note each in the result.
+func (r *recorder) alterStatements() []engine.Statement {
+	p := r.plan
+	var statements []engine.Statement
+	step := func(sql, purpose, note string, args ...any) {
+		statements = append(statements, engine.Statement{Purpose: purpose, SQL: sql})
+		r.result.Notes = append(r.result.Notes, fmt.Sprintf(note, args...))
+	}
+	add := func(name string, t engine.Type, extra string) {
+		step("alter table "+p.History+" add column "+p.Quote(name)+" "+p.TypeName(t)+extra,
+			"add column "+name, "column %q is new (%s)", name, p.TypeName(t))
+	}
+	retype := func(c engine.Column, to engine.Type) {
+		step(p.ChangeType(p.History, p.Quote(c.Name), to), "change the type of column "+c.Name,
+			"column %q goes from %s to %s", c.Name, p.TypeName(c.Type), p.TypeName(to))
+	}
+	for _, c := range p.Columns {
+		if c.isNew {
+			add(c.stored.Name, c.Type, "")
+		} else if c.changesType() {
+			retype(c.stored, c.Type)
+		}
+	}
+	if r.tally.withTimeOfDay > 0 {
+		for _, c := range r.coarseMetaColumns() {
+			retype(c, p.clock)
+		}
+	}
+	if _, found := r.table.Column(r.Settings.Meta.IsDeleted); !found && p.Deletes == NewRecord {
+		add(r.Settings.Meta.IsDeleted, engine.TextType(), " default 'False'")
+	}
+	for _, c := range p.Columns {
+		if c.respelledBy != "" {
+			statements = append(statements, engine.Statement{
+				Purpose: "spell column " + c.stored.Name + " as the source does",
+				SQL:     render("respell", map[string]any{"Plan": p, "Column": c, "Check": c.respelledBy}),
+			})
+		}
+	}
+	return statements
+}

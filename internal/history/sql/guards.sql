@@ -1,0 +1,99 @@
+{{/* The stored table before the run. */}}
+{{define "census"}}
+select count(*), count(case when is_current then 1 end),
+  count(case when is_current and not is_marker then 1 end),
+  {{- /* An end that no version starts at, and that no run can have set. */}}
+  case when max(valid_to) > {{.FutureLimit}} and max(valid_to) > {{.NextMicrosecond "max(valid_from)"}}
+    then {{.AsText "max(valid_to)"}}
+    {{- with .FormerOpenEnd}}
+    else {{$.AsText (printf "max(case when valid_to = %s then valid_to end)" .)}}
+    {{- end}} end,
+  case when max(valid_to) > {{.RunTime}} then {{.AsText "max(valid_to)"}}
+    when max(valid_from) > {{.RunTime}} then {{.AsText "max(valid_from)"}} end
+from ({{template "versions" .}}) as versions
+{{end}}
+
+{{define "doubled keys" -}}
+select {{template "keys" .}}, 'open' as cause, count(*) as copies
+from ({{template "versions" .}}) as versions
+where is_current
+group by {{template "keys" .}}
+having count(*) > 1
+{{- end}}
+
+{{define "count doubled keys"}}
+select count(*) from ({{template "doubled keys" .}}) as doubled
+{{end}}
+
+{{/*
+The counts of a run, and a count of what hints at bad keys. The last sum needs
+no look at the keys that did not change: the join repeats a current version once
+for each source row with its key.
+*/}}
+{{define "tally"}}
+select
+  count(case when outcome = 'new' then 1 end),
+  count(case when outcome = 'changed' then 1 end),
+  count(case when outcome = 'deleted' then 1 end),
+  coalesce(max(case when outcome = 'unchanged' then copies end), 0),
+  count(case when acts and was_current then 1 end),
+  count(case when acts and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
+    {{- with .OpenEnd}} or {{template "has a time of day" .}}{{end}}) then 1 end),
+  count(case when acts and (outcome = 'future' or copies > 1 or open_versions > 1 or {{template "key is null" .}}) then 1 end)
+    + (select count(*) from (
+        select 1 as doubled from {{.Changes}} where not was_current group by {{template "keys" .}} having count(*) > 1
+      ) as new_keys),
+  cast(coalesce(sum(case when was_current then copies end), 0) as bigint)
+from {{.Changes}}
+{{end}}
+
+{{define "has a time of day"}}{{.}} <> date_trunc('day', {{.}}){{end}}
+
+{{/* The slow and exact look, taken only after a hint. Identical rows count as one. */}}
+{{define "find bad keys"}}
+select {{template "keys" .}},
+  case when {{template "key is null" .}} then 'null' when count(*) > 1 then 'conflict' else 'future' end as cause,
+  count(*) as copies
+from ({{template "source rows" .}}) as s
+group by {{template "keys" .}}
+having {{template "key is null" .}} or count(*) > 1 or count(case when {{template "too far ahead" .}} then 1 end) > 0
+{{- if .Exists}}
+union all
+{{template "doubled keys" .}}
+{{- end}}
+{{end}}
+
+{{define "bad key examples"}}
+select cause, key_count, row_count, example
+from (
+  select cause, count(*) over (partition by cause) as key_count,
+    cast(sum(copies) over (partition by cause) as bigint) as row_count,
+    row_number() over (partition by cause order by {{template "keys" .}}) as place,
+    {{template "key for people" .}} as example
+  from {{.BadKeys}}
+) as ranked
+where place <= 5
+order by cause, place
+{{end}}
+
+{{/* How many keys are skipped, and how many current versions, live or not, they hold back. */}}
+{{define "count skipped"}}
+select (select count(*) from (select distinct {{template "keys" .}} from {{.BadKeys}}) as bad),
+  {{- if .Exists}}
+  (select count(*) from ({{template "versions" .}}) as side where is_current and not ({{template "not skipped" .}}))
+  {{- else}} 0{{end}}
+{{end}}
+
+{{define "changed key examples"}}
+select {{template "key for people" .Plan}}
+from {{.Plan.Changes}}
+where acts{{with .Outcome}} and outcome = '{{.}}'{{end}}
+order by {{template "keys" .Plan}}
+limit 5
+{{end}}
+
+{{define "key for people" -}}
+{{if gt (len .Keys) 1}}'(' || {{end -}}
+{{range $i, $key := .Keys}}{{if $i}} || ', ' || {{end}}coalesce({{$.AsText .Alias}}, 'NULL'){{end -}}
+{{if gt (len .Keys) 1}} || ')'{{end}}
+{{- end}}

@@ -1,0 +1,26 @@
+{{define "create ledger"}}
+create table {{.Ledger}} (
+  {{- range $i, $field := .Fields}}{{if $i}},{{end}}
+  {{.Name}} {{$.Dialect.TypeName .Type}}
+  {{- end}}
+)
+{{end}}
+
+{{define "note run"}}
+insert into {{.Ledger}} ({{range $i, $field := .Fields}}{{if $i}}, {{end}}{{.Name}}{{end}})
+select {{range $i, $field := .Fields}}{{if $i}}, {{end}}{{.Value}}{{end}}
+from {{.Ledger}}
+{{end}}
+
+{{define "latest run"}}
+select format_version, run_at, time_zone, settings, source_columns, checksum, reading,
+  skipped_keys, versions, open_versions
+from {{.Ledger}}
+where outcome in ('created', 'recorded')
+  and run >= (select coalesce(max(run), 0) from {{.Ledger}} where outcome = 'created')
+  {{- with .NotAfter}}
+  and run_at <= {{.}}
+  {{- end}}
+order by run_at desc, run desc
+limit 1
+{{end}}

@@ -1,0 +1,41 @@
+{{/*
+The two sides of the comparison. Both have the key's parts as k1, k2..., the
+source's columns as c1, c2... and checked expressions as x1, x2..., all in the
+types that the history will have after the run.
+*/}}
+
+{{define "source rows" -}}
+select {{if .Careful}}distinct {{end}}true as present
+    {{- range .Keys}}, {{.SQL}} as {{.Alias}}{{end}},
+    {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
+    {{- range .Checks}}{{if .Incoming}}{{.Incoming}} as {{.Alias}}, {{end}}{{end}}
+    {{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
+  from (
+    select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Incoming}} as {{.Name}}{{end}}
+    from (
+{{.Source}}
+    ) as source
+  ) as typed
+{{- end}}
+
+{{/* A stored row without a key cannot be continued, and is left as it is. */}}
+{{define "versions" -}}
+select true as present
+    {{- range .Keys}}, {{.SQL}} as {{.Alias}}{{end}},
+    {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
+    {{- range .Checks}}{{if .Stored}}{{.Stored}} as {{.Alias}}, {{end}}{{end}}
+    asof_row as row_id, asof_id as version_id, asof_updated_at as updated_at,
+    asof_from as valid_from, asof_to as valid_to, asof_marker as is_marker,
+    asof_current and ({{range $i, $key := .Keys}}{{if $i}} or {{end}}{{.SQL}} is not null{{end}}) as is_current
+  from (
+    select {{range .Columns}}{{.Stored}} as {{.Name}}, {{end}}
+      {{.StoredRow}} as asof_row, {{.StoredID}} as asof_id, {{.StoredUpdatedAt}} as asof_updated_at,
+      {{.Validity.From}} as asof_from, {{.Validity.To}} as asof_to,
+      {{.Validity.IsMarker}} as asof_marker, {{.IsCurrent}} as asof_current
+    from {{.History}} as t
+  ) as typed
+{{- end}}
+
+{{define "keys"}}{{range $i, $key := .Keys}}{{if $i}}, {{end}}{{.Alias}}{{end}}{{end}}
+
+{{define "key is null"}}{{range $i, $key := .Keys}}{{if $i}} and {{end}}{{.Alias}} is null{{end}}{{end}}

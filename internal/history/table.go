@@ -1,0 +1,114 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"asof/internal/engine"
+)
+
+// Table is a history as it is stored, or the place for one.
+type Table struct {
+	engine.Relation
+	// Columns is empty if the table does not exist.
+	Columns []engine.Column
+	// Last is the latest recorded run; nil if asof has made none.
+	Last *Entry
+
+	session   engine.Session
+	hasLedger bool
+}
+
+// Open looks at what stands under a name.
+func Open(ctx context.Context, session engine.Session, name engine.Relation) (*Table, error) {
+	entries, err := session.Relations(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Relation: name, session: session}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name
+	}
+	found := indexOfName(names, name.Name)
+	if found >= 0 {
+		t.Name = names[found]
+	}
+	t.hasLedger = indexOfName(names, t.ledger().Name) >= 0
+	if found < 0 {
+		return t, nil
+	}
+	if entries[found].IsView {
+		return nil, refuse("%s is a view, and a history must be a table", t.Relation)
+	}
+	if t.Columns, err = session.Describe(ctx, "select * from "+t.SQL(session)); err != nil {
+		return nil, err
+	}
+	t.Last, err = t.latestRun(ctx, "")
+	return t, err
+}
+
+// List returns the names of the histories with a ledger in the schema of beside.
+func List(ctx context.Context, session engine.Session, beside engine.Relation) ([]string, error) {
+	entries, err := session.Relations(ctx, beside)
+	var names []string
+	for _, entry := range entries {
+		if slices.Contains(entries, engine.Entry{Name: entry.Name + ledgerSuffix}) {
+			names = append(names, entry.Name)
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// Exists reports whether the table has been created.
+func (t *Table) Exists() bool { return len(t.Columns) > 0 }
+
+// Column finds a stored column by its name in any letter case.
+func (t *Table) Column(name string) (engine.Column, bool) {
+	if i := indexOfName(engine.Names(t.Columns), name); i >= 0 {
+		return t.Columns[i], true
+	}
+	return engine.Column{}, false
+}
+
+// DataColumns returns the stored columns that came from the source.
+func (t *Table) DataColumns(meta MetaColumns) []engine.Column {
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c engine.Column) bool {
+		return indexOfName(meta.Names(), c.Name) >= 0
+	})
+}
+
+// UseZone puts the session in the table's time zone, until restore is called.
+// A table without a recorded run takes proposed, or else the session's zone.
+func (t *Table) UseZone(ctx context.Context, proposed string) (zone *time.Location, restore func() error, err error) {
+	before, err := t.session.Zone(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	name := before
+	if t.Last != nil {
+		name = t.Last.Zone
+	} else if proposed != "" {
+		name = proposed
+	}
+	if zone, err = time.LoadLocation(name); err != nil {
+		return nil, nil, fmt.Errorf("%w; set TZ to a name such as UTC or Europe/Paris", err)
+	}
+	if name == before {
+		return zone, func() error { return nil }, nil
+	}
+	restore = func() error { return t.session.SetZone(context.WithoutCancel(ctx), before) }
+	return zone, restore, t.session.SetZone(ctx, name)
+}
+
+// indexOfName prefers the exact name to one in another letter case.
+func indexOfName(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}

@@ -1,0 +1,101 @@
+package history
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+)
+
+func (r *recorder) write(ctx context.Context) error {
+	statements := r.writeStatements()
+	scratch := []string{r.plan.Changes}
+	if r.plan.Careful {
+		scratch = append(scratch, r.plan.BadKeys)
+	}
+	for _, table := range scratch {
+		statements = append(statements, engine.Statement{Purpose: "drop a scratch table", SQL: "drop table " + table})
+	}
+	r.result.Plan = append(r.result.Plan, statements...)
+	if r.DryRun {
+		return nil
+	}
+	return execute(ctx, r.session, statements)
+}
+
+func (r *recorder) writeStatements() []engine.Statement {
+	if r.result.Repeated && !r.changesSettings() {
+		return nil
+	}
+	var statements []engine.Statement
+	outcome := recorded
+	if r.plan.Exists {
+		statements = r.alterStatements()
+	} else {
+		statements, outcome, r.result.Created = r.createStatements(), created, true
+	}
+	changes := r.changeSet()
+	entry := Entry{
+		At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
+		Checksum: r.Source.Checksum, Reading: r.Source.Reading,
+		Versions:     r.before.versions + changes.Opened,
+		OpenVersions: r.before.current + changes.Opened - changes.Closed,
+	}
+	for _, c := range r.plan.Columns {
+		entry.Columns = append(entry.Columns, LedgerColumn{Name: c.stored.Name, Type: r.plan.TypeName(c.Type)})
+	}
+	row := ledgerRow{
+		Entry: entry, outcome: outcome, source: r.Source.Name, counts: r.result.Counts,
+		message: strings.Join(r.result.Notes, "\n"),
+	}
+	return slices.Concat(statements, r.plan.Apply(changes), r.table.ledgerStatements(row, r.now))
+}
+
+// changesSettings reports that the latest run is repeated with something new to keep.
+func (r *recorder) changesSettings() bool {
+	last := r.table.Last
+	if !r.repeats.At.Equal(last.At) {
+		return false
+	}
+	now, _ := json.Marshal([]any{r.Settings, r.Source.Reading})
+	before, _ := json.Marshal([]any{last.Settings, last.Reading})
+	return !bytes.Equal(now, before) || len(r.Source.NowText) > 0
+}
+
+func (r *recorder) changeSet() engine.ChangeSet {
+	p, meta, counts := r.plan, r.Settings.Meta, r.result.Counts
+	set := engine.ChangeSet{
+		History: p.History, Changes: p.Changes,
+		Closes: p.IsChangedRow, Closed: r.tally.closed, EndValue: "c.starts_at",
+		Opens: "c.outcome in ('new', 'changed')", Opened: counts.New + counts.Changed,
+	}
+	if p.Deletes == NewRecord {
+		set.Opens, set.Opened = "c.acts", set.Opened+counts.Deleted
+	}
+	storedName := func(name string) string {
+		if stored, found := r.table.Column(name); found {
+			name = stored.Name
+		}
+		return p.Quote(name)
+	}
+	fill := func(name, value string) {
+		set.Columns, set.Values = append(set.Columns, name), append(set.Values, value)
+	}
+	set.EndColumn = storedName(meta.ValidTo)
+	for _, c := range p.Columns {
+		fill(c.StoredName, "c."+c.Alias)
+	}
+	fill(storedName(meta.ID), "c.version_id")
+	fill(storedName(meta.UpdatedAt), "c.updated_at")
+	fill(storedName(meta.ValidFrom), "c.starts_at")
+	if p.OpenEnd != "" {
+		fill(set.EndColumn, p.OpenEnd)
+	}
+	if _, found := r.table.Column(meta.IsDeleted); found || p.Deletes == NewRecord {
+		fill(storedName(meta.IsDeleted), "case when c.outcome = 'deleted' then 'True' else 'False' end")
+	}
+	return set
+}
