@@ -136,7 +136,8 @@ func mapFilter(call Call, items []starlark.Value) (_ starlark.Value, err error) 
 		return NewIterator(items), err
 	}
 	r, inner := rendererOf(call.Thread), call.shift()
-	apply := r.env.filter(inner.Name)
+	defer r.leaveFunction()
+	apply, err := r.env.filter(inner.Name), r.enterFunction()
 	for i := 0; i < len(items) && err == nil; i++ {
 		if items[i], err = apply(inner, items[i]); err == nil {
 			err = r.account(items[i])

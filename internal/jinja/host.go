@@ -72,6 +72,11 @@ func Invoke(thread *starlark.Thread, fn starlark.Value, args starlark.Tuple, kwa
 	case *Undefined:
 		return fn.use()
 	case starlark.Callable:
+		r := rendererOf(thread)
+		defer r.leaveFunction()
+		if err := r.enterFunction(); err != nil {
+			return nil, err
+		}
 		return fn.CallInternal(thread, args, kwargs)
 	}
 	return nil, fmt.Errorf("'%s' object is not callable", typeName(fn))

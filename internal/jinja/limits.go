@@ -14,6 +14,8 @@ const (
 	defaultMaxSteps = 20_000_000
 	bytesPerStep    = 256
 	itemsPerStep    = 8
+
+	functionsPerCall = 4 // host functions may stand between one macro and the next
 )
 
 const (
@@ -31,6 +33,16 @@ func (r *renderer) spend(steps int) error {
 	}
 	return nil
 }
+
+// enterFunction bounds recursion that passes through no macro, such as a sort whose key is that same sort.
+func (r *renderer) enterFunction() error {
+	if r.functionDepth++; r.functionDepth > functionsPerCall*maxCallDepth {
+		return errCallsTooDeep
+	}
+	return r.spend(1)
+}
+
+func (r *renderer) leaveFunction() { r.functionDepth-- }
 
 // account charges for a computed value by its size, so that a loop over large values ends as surely as a long one.
 func (r *renderer) account(v starlark.Value) error {

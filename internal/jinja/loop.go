@@ -85,6 +85,7 @@ type loop struct {
 	previous, current starlark.Value
 	index, depth      int
 	lastChanged       starlark.Value
+	inCondition       bool
 }
 
 func (l *loop) advance() (bool, error) {
@@ -120,6 +121,11 @@ func (l *loop) accepts(item starlark.Value) (bool, error) {
 	if err := l.renderer.spend(1); err != nil || l.statement.condition == nil {
 		return true, err
 	}
+	if l.inCondition {
+		return false, errors.New("a loop's condition cannot look ahead in that same loop")
+	}
+	l.inCondition = true
+	defer func() { l.inCondition = false }()
 	trial := l.outer.child()
 	if err := l.statement.target.assign(trial, item); err != nil {
 		return false, err

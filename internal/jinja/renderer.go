@@ -20,6 +20,8 @@ type renderer struct {
 	output    output
 	callSite  site
 	calls     []activeCall
+
+	functionDepth int
 }
 
 // output is one buffer for the whole render: a macro writes to its end, and takes that part away when it is done.
