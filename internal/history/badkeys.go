@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"asof/internal/engine"
+	"asof/internal/report"
 )
 
 // badKeys are the keys that one cause keeps from being recorded.
@@ -60,7 +61,7 @@ func (r *recorder) judgeBadKeys(ctx context.Context) (heldBack int64, err error)
 func (b badKeys) describe(s Settings) string {
 	key := strings.Join(s.Key, ", ")
 	if b.cause == "null" {
-		return fmt.Sprintf("the key (%s) is NULL in %s", key, counted(b.rows, "row"))
+		return fmt.Sprintf("the key (%s) is NULL in %s", key, report.Counted(b.rows, "row"))
 	}
 	fault := map[string]string{
 		"conflict": "rows that share a key differ",
@@ -71,12 +72,5 @@ func (b badKeys) describe(s Settings) string {
 	if b.keys > int64(len(b.examples)) {
 		more = ", …"
 	}
-	return fmt.Sprintf("%s for %s (%s: %s%s)", fault, counted(b.keys, "key"), key, listExamples(b.examples), more)
-}
-
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%s for %s (%s: %s%s)", fault, report.Counted(b.keys, "key"), key, listExamples(b.examples), more)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,6 +85,40 @@ func (t *Table) latestRun(ctx context.Context, notAfter string) (entry *Entry, e
 		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.ledger(), err)
 	}
 	return entry, nil
+}
+
+// ColumnsSeen has an entry for each column that a recorded run saw. It is true if
+// the source had the column at one of these times, or at first for a time before any run.
+func (t *Table) ColumnsSeen(ctx context.Context, times []time.Time) (map[string]bool, error) {
+	seen := map[string]bool{}
+	if t.Last == nil {
+		return seen, nil
+	}
+	var lists [][]LedgerColumn
+	query := render("column lists", map[string]string{"Ledger": t.ledger().SQL(t.session)})
+	texts, err := engine.Strings(ctx, t.session, query)
+	if err == nil {
+		err = json.Unmarshal([]byte("["+strings.Join(texts, ",")+"]"), &lists)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.ledger(), err)
+	}
+	for _, column := range slices.Concat(lists...) {
+		seen[column.Name] = false
+	}
+	for _, at := range times {
+		run, err := t.RunAt(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		if run == nil {
+			run = &Entry{Columns: lists[0]}
+		}
+		for _, column := range run.Columns {
+			seen[column.Name] = true
+		}
+	}
+	return seen, nil
 }
 
 // ledgerRow is all that the ledger keeps of a run.

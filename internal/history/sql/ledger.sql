@@ -15,12 +15,23 @@ from {{.Ledger}}
 {{define "latest run"}}
 select format_version, run_at, time_zone, settings, source_columns, checksum, reading,
   skipped_keys, versions, open_versions
-from {{.Ledger}}
-where outcome in ('created', 'recorded')
-  and run >= (select coalesce(max(run), 0) from {{.Ledger}} where outcome = 'created')
+{{template "from recorded runs" .}}
   {{- with .NotAfter}}
   and run_at <= {{.}}
   {{- end}}
 order by run_at desc, run desc
 limit 1
 {{end}}
+
+{{define "column lists"}}
+select source_columns
+{{template "from recorded runs" .}}
+group by source_columns
+order by min(run_at)
+{{end}}
+
+{{define "from recorded runs" -}}
+from {{.Ledger}}
+where outcome in ('created', 'recorded')
+  and run >= (select coalesce(max(run), 0) from {{.Ledger}} where outcome = 'created')
+{{- end}}

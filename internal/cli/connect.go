@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
+)
+
+const defaultDatabase = "asof.duckdb"
+
+type databaseFlags struct {
+	path, memoryLimit string
+}
+
+func (f *databaseFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.path, "db", "", "DuckDB `FILE` of the histories (ASOF_DB; default "+defaultDatabase+")")
+	flags.StringVar(&f.memoryLimit, "memory-limit", "", "spill to disk past this `SIZE`, such as 2GB (ASOF_MEMORY_LIMIT; default 80% of RAM)")
+}
+
+// access is how a command uses the database.
+type access int
+
+const (
+	readExisting access = iota
+	// readAny takes a file that does not exist as an empty database, and does not create it.
+	readAny
+	readWrite
+)
+
+// withSession opens the database for as long as work takes.
+func (a *app) withSession(ctx context.Context, how access, work func(engine.Session) error) (err error) {
+	db, err := a.openDatabase(ctx, how)
+	if err != nil {
+		return wrongCall{err}
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	session, err := db.Session(ctx)
+	if err != nil {
+		return wrongCall{err}
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	return work(session)
+}
+
+func (a *app) openDatabase(ctx context.Context, how access) (engine.Database, error) {
+	path := cmp.Or(a.database.path, os.Getenv("ASOF_DB"), defaultDatabase)
+	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
+		return nil, errors.New("--db takes the path of a DuckDB file; asof has no engine for " + scheme + ":// addresses")
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		switch how {
+		case readExisting:
+			return nil, errors.New("there is no database at " + path + "; begin one with 'asof track', or name one with --db")
+		case readAny:
+			path = duckdb.InMemory
+		}
+	}
+	options := duckdb.Options{
+		ReadOnly: how != readWrite,
+		Waiting:  func() { a.say("waiting for another process to let go of %s", path) },
+	}
+	if limit := cmp.Or(a.database.memoryLimit, os.Getenv("ASOF_MEMORY_LIMIT")); limit != "" {
+		options.Settings = map[string]string{"memory_limit": limit}
+	}
+	return duckdb.Open(ctx, path, options)
+}

@@ -1,0 +1,117 @@
+// Package cli is the command line: one file for each command, flags in and a report out.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"asof/internal/report"
+)
+
+// The exit statuses, which are dbt's.
+const (
+	statusDone      = 0
+	statusFailed    = 1
+	statusWrongCall = 2
+)
+
+// app is what all commands share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	database       databaseFlags
+	format         report.Format
+}
+
+// Main runs the command that the process was called with, and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, format: report.Table}
+
+	started := false
+	root := a.root()
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return statusDone
+	case ctx.Err() != nil:
+		a.say("asof: interrupted")
+		return statusFailed
+	case !started:
+		a.say("asof: %v\nSee '%s --help'.", err, command.CommandPath())
+		return statusWrongCall
+	}
+	a.say("asof: %v", err)
+	if errors.As(err, new(wrongCall)) {
+		return statusWrongCall
+	}
+	return statusFailed
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "asof",
+		Short: "Keep the history of changing tables",
+		Example: `  asof track accounts-*.csv --key account_id
+  asof log accounts 1002
+  asof at 2026-02-15 accounts`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	a.database.register(root.PersistentFlags())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			command.Flags().SortFlags = false
+			root.AddCommand(command)
+		}
+	}
+	group("Record", a.trackCommand())
+	group("Ask", a.atCommand(), a.logCommand(), a.diffCommand(), a.sqlCommand())
+	return root
+}
+
+// wrongCall is a fault in the call, or a project or connection that does not load.
+type wrongCall struct{ error }
+
+func (w wrongCall) Unwrap() error { return w.error }
+
+func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
+
+// say prints a message to standard error.
+func (a *app) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, report.PrintableLines(fmt.Sprintf(format, args...)))
+}
+
+// print prints a line of a result to standard output.
+func (a *app) print(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stdout, report.PrintableLines(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) formatFlag(command *cobra.Command) {
+	command.Flags().Var(&a.format, "format", "table, csv or json")
+}
+
+// takes checks the number of arguments, and names them if it is wrong.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("got %s for: asof %s", report.Counted(int64(len(args)), "argument"), command.Use)
+		}
+		return nil
+	}
+}
+
+// anyNumber is the most arguments of a command that has no limit.
+const anyNumber = -1

@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/report"
+	"asof/internal/track"
+)
+
+func (a *app) trackCommand() *cobra.Command {
+	var o track.Options
+	var at, updatedAt string
+	var backdate bool
+	command := &cobra.Command{
+		Use:   "track FILE...",
+		Short: "Record the history of a file, or of many dated extracts",
+		Long: `Record the history of CSV, TSV, Parquet, JSON, JSON Lines or xlsx files, gzipped too.
+A FILE of - is standard input. The table is named after the file, less its date.
+Flags are remembered with the table, so later runs need none.`,
+		Example: "  asof track accounts-*.csv --key account_id\n  asof track accounts-2026-05.csv",
+		Args:    takes(1, anyNumber),
+		RunE: func(command *cobra.Command, paths []string) error {
+			if command.Flags().Changed("at") {
+				moments, err := parseMoments(at)
+				if err != nil {
+					return err
+				}
+				o.At = &moments[0]
+			}
+			if command.Flags().Changed("updated-at") {
+				o.UpdatedAt = &updatedAt
+			}
+			if command.Flags().Changed("backdate") {
+				o.Backdate = &backdate
+			}
+			return a.track(command.Context(), paths, o)
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVar(&o.Key, "key", nil, "`COLUMN` that tells rows apart (repeatable); needed on the first run")
+	flags.StringVar(&o.As, "as", "", "`NAME` of the table")
+	flags.StringVar(&at, "at", "", "`TIME` of the extract (default the date in the file's name, else now)")
+	flags.StringVar(&updatedAt, "updated-at", "", "`COLUMN` that says when a row changed")
+	flags.StringVar(&o.Strategy, "strategy", "", "`RULE` for a change: check compares values (default), timestamp trusts --updated-at")
+	flags.StringArrayVar(&o.Check, "check", nil, "compare only this `COLUMN` (repeatable; default all)")
+	flags.StringArrayVar(&o.Ignore, "ignore", nil, "`COLUMN` that never starts a version (repeatable)")
+	flags.StringVar(&o.Deletes, "deletes", "", "`MODE` for a missing key: invalidate (default), new_record or ignore")
+	flags.BoolVar(&backdate, "backdate", false, "let --updated-at date a change before the previous extract")
+	flags.StringVar(&o.BadKeys, "bad-keys", "", "`MODE` for keys that cannot be recorded: refuse (default) or skip")
+	flags.StringVar(&o.MaxDeletes, "max-deletes", "", "`SHARE` or number of keys that one run may delete (default 50%)")
+	flags.StringVar(&o.MaxFuture, "max-future", "", "`LENGTH` by which --updated-at may pass the extract's time (default 1 year)")
+	flags.StringArrayVar(&o.Types, "type", nil, "`COLUMN=TYPE`: text, integer, decimal, float, boolean, date or timestamp (repeatable)")
+	flags.StringArrayVar(&o.Reading.Null, "null", nil, "`TEXT` that means no value, such as N/A (repeatable)")
+	flags.StringVar(&o.Reading.Dates, "dates", "", "`ORDER` of a date such as 01/02/2026: dmy or mdy")
+	flags.StringVar(&o.Reading.Decimal, "decimal", "", "decimal `MARK` of a number such as 1,234: point or comma")
+	flags.StringVar(&o.Reading.Encoding, "encoding", "", "`NAME` of the files' encoding (default utf-8)")
+	flags.StringVar(&o.Reading.Sheet, "sheet", "", "`NAME` of a workbook's sheet (default the first)")
+	flags.StringVar(&o.Reading.Totals, "totals", "", "`MODE` for a last row that looks like totals: skip or keep")
+	flags.BoolVar(&o.AllowMassDelete, "allow-mass-delete", false, "let this call delete more than --max-deletes, or everything")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "print the counts and the SQL, and write nothing")
+	a.formatFlag(command)
+	return command
+}
+
+func (a *app) track(ctx context.Context, paths []string, options track.Options) error {
+	extracts, err := track.Schedule(paths, options)
+	if err != nil {
+		return wrongCall{err}
+	}
+	how := readWrite
+	if options.DryRun {
+		how = readAny
+	}
+	runs := a.newRunPrinter(options.DryRun)
+	err = a.withSession(ctx, how, func(session engine.Session) error {
+		progress := report.NewProgress(a.stderr, len(extracts))
+		// A dry run cannot show an extract that comes after one it did not record.
+		pending := map[engine.Relation]bool{}
+		for i, extract := range extracts {
+			if pending[extract.Table] {
+				a.say("%s: not compared, because it follows an extract that is not recorded yet", extract.Path)
+				continue
+			}
+			progress.Show(i, extract.Path)
+			began := time.Now()
+			result, err := track.Record(ctx, session, extract, options, a.stdin)
+			progress.Hide()
+			if err != nil {
+				return withUnread(err, len(extracts)-i-1)
+			}
+			pending[extract.Table] = options.DryRun && !result.Repeated
+			if err := runs.print(extract, result, time.Since(began)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.As(err, new(track.WrongCall)) {
+		err = wrongCall{err}
+	}
+	return errors.Join(err, runs.rows.Close())
+}
+
+func withUnread(err error, later int) error {
+	if later == 0 || errors.As(err, new(track.WrongCall)) {
+		return err
+	}
+	return fmt.Errorf("%w\nIt was not recorded, and neither was what follows it (%s).", err, report.Counted(int64(later), "file"))
+}
+
+// runPrinter prints a line for each run, or a row in the formats for programs.
+type runPrinter struct {
+	*app
+	rows   *report.Rows
+	dryRun bool
+}
+
+func (a *app) newRunPrinter(dryRun bool) runPrinter {
+	return runPrinter{a, report.NewRows(a.format, a.stdout), dryRun}
+}
+
+func (p runPrinter) print(extract track.Extract, result *history.Result, took time.Duration) error {
+	at := history.FormatTime(result.At.Truncate(time.Second))
+	for _, note := range result.Notes {
+		p.say("%s %s: %s", extract.Table, at, note)
+	}
+	var plan string
+	if p.dryRun {
+		for _, statement := range result.Plan {
+			plan += "\n-- " + report.Printable(statement.Purpose) + "\n" + statement.SQL + ";\n"
+		}
+	}
+	if !p.rows.ForPeople() {
+		return p.printRow(extract, result, took, plan)
+	}
+	line := fmt.Sprintf("%d new, %d changed, %d deleted, %d unchanged", result.New, result.Changed, result.Deleted, result.Unchanged)
+	if result.Skipped > 0 {
+		line += fmt.Sprintf(", %d skipped", result.Skipped)
+	}
+	if result.Repeated {
+		line = "already recorded"
+	}
+	if line += " (" + report.Elapsed(took) + ")"; p.dryRun {
+		line += "; a dry run, so nothing was written\n" + plan
+	}
+	p.app.print("%s %s: %s", extract.Table, at, line)
+	return nil
+}
+
+func (p runPrinter) printRow(extract track.Extract, result *history.Result, took time.Duration, plan string) error {
+	var columns []engine.Column
+	var cells []sql.NullString
+	text := func(name, value string) {
+		columns, cells = append(columns, report.TextColumn(name)), append(cells, report.Cell(value))
+	}
+	number := func(name string, value int64) {
+		columns, cells = append(columns, report.NumberColumn(name)), append(cells, report.Cell(strconv.FormatInt(value, 10)))
+	}
+	outcome := "recorded"
+	if result.Repeated {
+		outcome = "already recorded"
+	} else if p.dryRun {
+		outcome = "dry run"
+	}
+	text("table", extract.Table.String())
+	text("file", extract.Path)
+	text("at", result.At.Format(time.DateTime+".999999"))
+	text("outcome", outcome)
+	number("new", result.New)
+	number("changed", result.Changed)
+	number("deleted", result.Deleted)
+	number("unchanged", result.Unchanged)
+	number("skipped", result.Skipped)
+	number("milliseconds", took.Milliseconds())
+	if p.dryRun {
+		text("sql", plan)
+	}
+	if p.rows.Count() == 0 {
+		if err := p.rows.Columns(columns); err != nil {
+			return err
+		}
+	}
+	return p.rows.Row(cells)
+}

@@ -1,0 +1,158 @@
+package query
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/report"
+)
+
+// ErrKeyParts is returned when a key is given with too few or too many parts.
+var ErrKeyParts = errors.New("give one value for each part of the key")
+
+// Log prints one key's versions from the first on. The remark says if the key is gone.
+func (h *History) Log(ctx context.Context, key []string, out *report.Rows) (remark string, err error) {
+	if len(h.keys) == 0 {
+		return "", ErrNoKey
+	}
+	var names, conditions []string
+	for _, part := range h.keys {
+		names = append(names, part.Text)
+	}
+	if len(key) != len(h.keys) {
+		return "", fmt.Errorf("%w (%s)", ErrKeyParts, strings.Join(names, ", "))
+	}
+	for i, part := range h.keys {
+		conditions = append(conditions, h.equals(ctx, part, key[i]))
+	}
+	printer := &logPrinter{h: h, out: out}
+	if err := h.session.Stream(ctx, h.sql("log", h.columns, strings.Join(conditions, " and ")), printer); err != nil {
+		return "", h.failure(err)
+	}
+	if printer.previous == nil {
+		return "", fmt.Errorf("%s has no key %s = %s", h.table.Relation, strings.Join(names, ", "), strings.Join(key, ", "))
+	}
+	if end := printer.previous[logTo]; end.Valid {
+		remark = fmt.Sprintf("%s was deleted at %s", strings.Join(key, ", "), shortTime(end).String)
+	}
+	return remark, nil
+}
+
+// equals is false for a value that the key's type cannot hold.
+func (h *History) equals(ctx context.Context, part history.Term, value string) string {
+	literal := h.session.Literal(strings.ToValidUTF8(value, "\uFFFD"))
+	if value == "NULL" && len(h.keys) > 1 {
+		return part.SQL + " is null"
+	}
+	if part.Type.Kind == engine.Text {
+		return h.session.Exact(part.SQL, part.Type) + " = " + literal
+	}
+	typed := "cast(" + literal + " as " + h.session.TypeName(part.Type) + ")"
+	var held string
+	if err := engine.Scan(ctx, h.session, "select cast("+typed+" as varchar)", &held); err != nil {
+		return "false"
+	}
+	asked, isNumber := new(big.Rat).SetString(value)
+	if stored, ok := new(big.Rat).SetString(held); isNumber && ok && asked.Cmp(stored) != 0 {
+		return "false" // the cast rounded it to another key
+	}
+	return part.SQL + " = " + typed
+}
+
+// The positions in a row of the log query.
+const (
+	logFrom = iota
+	logTo
+	logIsMarker
+	logValues
+)
+
+// logPrinter compares each version with the one before it.
+type logPrinter struct {
+	h        *History
+	out      *report.Rows
+	previous []sql.NullString
+}
+
+// Columns waits for the first row, so that an unknown key prints nothing.
+func (*logPrinter) Columns([]engine.Column) error { return nil }
+
+func (p *logPrinter) heading() error {
+	text := func(name string) engine.Column { return report.TextColumn(ownName(name, p.h.columns)) }
+	own := []engine.Column{text("valid_from"), text("valid_to"), text("duration"), text("event")}
+	if !p.out.ForPeople() {
+		own = append(own, report.NumberColumn(ownName("duration_seconds", p.h.columns)), text("changed"))
+	}
+	return p.out.Columns(append(own, p.h.columns...))
+}
+
+func (p *logPrinter) Row(row []sql.NullString) error {
+	if p.previous == nil {
+		if err := p.heading(); err != nil {
+			return err
+		}
+	}
+	values := slices.Clone(row[logValues:])
+	marked := make([]bool, len(values))
+	var changed []string
+	for i, value := range values {
+		if p.previous != nil && value != p.previous[logValues+i] {
+			marked[i], changed = true, append(changed, p.h.columns[i].Name)
+			if p.out.ForPeople() {
+				values[i] = report.Cell("*" + value.String)
+			}
+		}
+	}
+	var duration, seconds sql.NullString
+	if length, known := p.seconds(row); known {
+		duration, seconds = report.Cell(report.Span(length)), report.Cell(strconv.FormatInt(length, 10))
+	}
+	event := report.Cell(p.event(row))
+	p.previous = slices.Clone(row)
+
+	own := []sql.NullString{row[logFrom], row[logTo], duration, event, seconds, report.Cell(strings.Join(changed, ", "))}
+	if p.out.ForPeople() {
+		if duration.Valid && !row[logTo].Valid {
+			duration.String += " so far"
+		}
+		own = []sql.NullString{shortTime(row[logFrom]), shortTime(row[logTo]), duration, event}
+	}
+	return p.out.MarkedRow(append(own, values...), append(make([]bool, len(own)), marked...))
+}
+
+func (p *logPrinter) event(row []sql.NullString) string {
+	switch {
+	case row[logIsMarker].String == "true":
+		return "deleted"
+	case p.previous == nil:
+		return "new"
+	case p.previous[logIsMarker].String == "true" || p.previous[logTo] != row[logFrom]:
+		return "returned"
+	default:
+		return "changed"
+	}
+}
+
+// seconds is how long a version lasted, or has lasted until now.
+func (p *logPrinter) seconds(row []sql.NullString) (int64, bool) {
+	from, fromErr := time.ParseInLocation(time.DateTime, row[logFrom].String, p.h.zone)
+	to, toErr := p.h.now, error(nil)
+	if row[logTo].Valid {
+		to, toErr = time.ParseInLocation(time.DateTime, row[logTo].String, p.h.zone)
+	}
+	return (to.UnixMicro() - from.UnixMicro()) / 1e6, fromErr == nil && toErr == nil && !to.Before(from)
+}
+
+func shortTime(cell sql.NullString) sql.NullString {
+	cell.String = strings.TrimSuffix(cell.String, " 00:00:00")
+	return cell
+}

@@ -1,0 +1,40 @@
+{{define "at"}}
+select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{$.Quote .Name}}{{end}}
+from {{.Table}} as t
+where {{index .Where 0}} and not {{.IsMarker}}
+{{- range $i, $key := .Keys}}{{if $i}}, {{else}}
+order by {{end}}{{.SQL}}{{end}}
+{{end}}
+
+{{define "log"}}
+select cast({{.From}} as timestamp), cast({{.To}} as timestamp), {{.IsMarker}}
+  {{- range .Columns}}, {{$.Quote .Name}}{{end}}
+from {{.Table}} as t
+where {{index .Where 0}}
+order by 1
+{{end}}
+
+{{/* A version that holds at both times is no difference, so neither side needs it. */}}
+{{define "diff"}}
+with earlier as ({{template "side" .}} and {{index .Where 0}} and not {{index .Where 1}}),
+later as ({{template "side" .}} and {{index .Where 1}} and not {{index .Where 0}})
+select case when a.present is null then 'added' when b.present is null then 'deleted' else 'changed' end
+  {{- range $i, $column := .Columns}}, a.c{{$i}}, b.c{{$i}}{{end}}
+from earlier as a full join later as b on
+  {{- range $i, $key := .Keys}}{{if $i}} and{{end}} {{$.JoinOrBothNull (print "a.k" $i) (print "b.k" $i)}}{{end}}
+where a.present is null or b.present is null
+  {{- range $i, $column := .Columns}} or a.c{{$i}} is distinct from b.c{{$i}}{{end}}
+order by {{range $i, $key := .Keys}}{{if $i}}, {{end}}coalesce(a.k{{$i}}, b.k{{$i}}){{end}}
+{{end}}
+
+{{define "side"}}
+  select true as present
+    {{- range $i, $key := .Keys}}, {{$.Exact .SQL .Type}} as k{{$i}}{{end}}
+    {{- range $i, $column := .Columns}}, {{$.Exact ($.Quote .Name) .Type}} as c{{$i}}{{end}}
+  from {{.Table}} as t
+  where not {{.IsMarker}}
+{{- end}}
+
+{{define "first start"}}
+select cast(min({{.From}}) as timestamp) from {{.Table}} as t
+{{end}}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"bufio"
+	"database/sql"
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+
+	"asof/internal/engine"
+)
+
+const (
+	// Column widths are taken from this many rows, so that the rest can stream.
+	rowsMeasured = 1000
+	// A longer cell is printed whole, but does not widen its column.
+	widestColumn = 80
+)
+
+type tableEncoder struct {
+	out              *bufio.Writer
+	heading, marking lipgloss.Style
+	toRight          []bool
+	widths           []int
+	// waiting holds the heading and the rows until the widths are settled.
+	waiting [][]string
+	settled bool
+}
+
+func newTableEncoder(out *bufio.Writer, terminal io.Writer) *tableEncoder {
+	style := lipgloss.NewRenderer(terminal).NewStyle().Bold(true)
+	return &tableEncoder{out: out, heading: style, marking: style.Foreground(lipgloss.Color("3"))}
+}
+
+func (e *tableEncoder) begin(columns []engine.Column) {
+	var names []string
+	for _, column := range columns {
+		e.toRight = append(e.toRight, column.Type.IsNumber())
+		names = append(names, e.heading.Render(Printable(column.Name)))
+	}
+	e.widths = make([]int, len(columns))
+	e.add(names)
+}
+
+func (e *tableEncoder) row(cells []sql.NullString, marked []bool) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		if texts[i] = Printable(cell.String); marked != nil && marked[i] {
+			texts[i] = e.marking.Render(texts[i])
+		}
+	}
+	e.add(texts)
+}
+
+func (e *tableEncoder) add(texts []string) {
+	if e.settled {
+		e.print(texts)
+		return
+	}
+	for i, text := range texts {
+		e.widths[i] = max(e.widths[i], min(lipgloss.Width(text), widestColumn))
+	}
+	if e.waiting = append(e.waiting, texts); len(e.waiting) > rowsMeasured {
+		e.end()
+	}
+}
+
+func (e *tableEncoder) end() {
+	for n, texts := range e.waiting {
+		e.print(texts)
+		if n == 0 {
+			rules := make([]string, len(e.widths))
+			for i, width := range e.widths {
+				rules[i] = strings.Repeat("─", width)
+			}
+			e.print(rules)
+		}
+	}
+	e.waiting, e.settled = nil, true
+}
+
+func (e *tableEncoder) print(texts []string) {
+	var line strings.Builder
+	for i, text := range texts {
+		padding := strings.Repeat(" ", max(0, e.widths[i]-lipgloss.Width(text)))
+		if e.toRight[i] {
+			line.WriteString(padding + text + "  ")
+		} else {
+			line.WriteString(text + padding + "  ")
+		}
+	}
+	_, _ = e.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+}

@@ -1,0 +1,188 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+)
+
+const (
+	anySeparator = ",;\t|"
+	longestLine  = 64 << 20
+	// endMark is a line that follows a body with quotes across lines. DuckDB drops
+	// the rest of a file after a quote that is never closed, and then this is missing.
+	endMark = "\u2003\u2002\u2003"
+)
+
+// csvFile is delimited text in UTF-8 with plain line ends.
+type csvFile struct {
+	text   File
+	header header
+	lines  lineFacts
+	// unit is what people call a record: a line, or a row of a sheet.
+	unit string
+}
+
+// lineFacts is what one quick pass learns of a file's lines.
+type lineFacts struct {
+	size, longest int64
+	endsInMidLine bool
+	// lastOdd is the last line with an odd number of quotes. With none, each line is a record.
+	lastOdd int
+	// last is the number of the last line that holds something, and lastRecord
+	// the offset from which its record can be read.
+	last       int
+	lastRecord int64
+}
+
+func (e *Extract) readCSV(ctx context.Context, expected []string, separators string) (err error) {
+	c := &csvFile{text: *e.file, unit: "line"}
+	if separators != anySeparator {
+		c.unit = "row"
+	}
+	if c.lines, err = c.inspectLines(); err != nil {
+		return err
+	}
+	sample, err := c.text.head(max(chunkSize, 2*c.lines.longest))
+	if err != nil {
+		return err
+	}
+	if c.header, err = findHeader(sample, separators, expected); err != nil {
+		return err
+	}
+	end, err := c.endOfBody(e.how.Merged().Totals)
+	if err != nil {
+		return err
+	}
+	reader, err := c.reader(e, end)
+	if err != nil {
+		return err
+	}
+	for i, name := range c.header.names {
+		e.columns = append(e.columns, column{name: name, cell: fmt.Sprint("c", i), unnamed: name == ""})
+		if name == "" {
+			e.columns[i].name = fmt.Sprint("column_", i+1)
+		}
+	}
+	cells := make([]string, c.header.width+1)
+	for i := range cells {
+		cells[i] = fmt.Sprint("c", i)
+	}
+	reader["Cells"], reader["Unnamed"], reader["Overflow"] = cells, cells[len(e.columns):c.header.width], cells[c.header.width]
+	e.rows, e.place, e.explain = render("csv rows", reader), c.place, c.explain
+	if e.marksVary = c.unit == "line"; c.header.separator != ';' {
+		e.usualMark = point
+	}
+	if c.lines.lastOdd <= c.header.lastLine {
+		return nil
+	}
+	var closed bool
+	reader["EndMark"] = e.session.Literal(endMark)
+	if err := engine.Scan(ctx, e.session, render("csv reaches its end", reader), &closed); err != nil || closed {
+		return e.Explain(err)
+	}
+	return fmt.Errorf("line %d opens a quote that is never closed, so the file may be cut off; mend the line or export the file again", c.lines.lastOdd)
+}
+
+// reader gives DuckDB the body alone, unless all that comes with it is a first line.
+func (c *csvFile) reader(e *Extract, end int64) (map[string]any, error) {
+	spansLines, skip := c.lines.lastOdd > 0, 1
+	if c.header.lastLine > 1 || spansLines || end < c.lines.size {
+		skip = 0
+		if err := e.file.read(func(r *os.File) error {
+			return e.file.replace(func(w io.Writer) error {
+				body := io.NewSectionReader(r, c.header.end, max(0, end-c.header.end))
+				_, err := io.Copy(w, io.MultiReader(body, strings.NewReader("\n"+endMark+"\n")))
+				return err
+			})
+		}); err != nil {
+			return nil, err
+		}
+	}
+	longest := c.lines.longest
+	if spansLines {
+		longest = min(c.lines.size, longestLine)
+	}
+	longest = max(longest+1024, 2<<20)
+	path, err := e.file.sqlPath(e.session)
+	return map[string]any{
+		"Path": path, "Separator": e.session.Literal(string(c.header.separator)), "Skip": skip,
+		"Parallel": !spansLines, "Longest": longest, "Buffer": max(2*longest, min(c.lines.size, 16<<20)),
+	}, err
+}
+
+func (c *csvFile) inspectLines() (facts lineFacts, err error) {
+	err = c.text.read(func(r *os.File) error {
+		lines := bufio.NewScanner(r)
+		lines.Buffer(make([]byte, chunkSize), longestLine)
+		number, lastOddAt := 0, int64(0)
+		for lines.Scan() {
+			line, at := lines.Bytes(), facts.size
+			number++
+			facts.size += int64(len(line)) + 1
+			facts.longest = max(facts.longest, int64(len(line)))
+			if bytes.Count(line, []byte(`"`))%2 == 1 {
+				facts.lastOdd, facts.last, facts.lastRecord, lastOddAt = number, number, lastOddAt, at
+			} else if len(line) > 0 && line[0] >= 'A' || slices.ContainsFunc(line, isContent) {
+				facts.last, facts.lastRecord = number, at
+			}
+		}
+		if errors.Is(lines.Err(), bufio.ErrTooLong) {
+			return fmt.Errorf("line %d is longer than %d MB, which is the most that asof reads", number+1, longestLine>>20)
+		}
+		info, err := r.Stat()
+		if err == nil {
+			facts.endsInMidLine, facts.size = facts.size > info.Size(), info.Size()
+		}
+		return errors.Join(err, lines.Err())
+	})
+	return facts, err
+}
+
+func isContent(b byte) bool { return b > ' ' && b != ',' && b != ';' && b != '|' && b != '"' }
+
+var (
+	totalsLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal):?$`)
+	totalsValue = regexp.MustCompile(`^\PL*$`)
+)
+
+// endOfBody looks at the last record, which may be cut off or a row of totals.
+func (c *csvFile) endOfBody(totals string) (int64, error) {
+	if c.lines.last <= c.header.lastLine {
+		return c.lines.size, nil
+	}
+	tail, err := c.text.section(c.lines.lastRecord, c.lines.size)
+	if err != nil {
+		return 0, err
+	}
+	var last, final []string
+	for record := range records(bytes.NewReader(tail), c.header.separator) {
+		if final = record.cells; record.filled() > 0 {
+			last = record.cells
+		}
+	}
+	if c.lines.endsInMidLine && slices.Equal(last, final) && len(last) < len(c.header.names) {
+		return 0, fmt.Errorf("line %d ends the file after %d of %d cells, so the file looks cut off; "+
+			"export it again, or end the line if it is whole", c.lines.last, len(last), len(c.header.names))
+	}
+	last = slices.DeleteFunc(last, func(cell string) bool { return tidyName(cell) == "" })
+	isTotals := len(last) > 1 && totalsLabel.MatchString(tidyName(last[0])) && c.lines.lastOdd < c.lines.last &&
+		totalsValue.MatchString(strings.Join(last[1:], ""))
+	switch {
+	case !isTotals || totals == keepTotals:
+		return c.lines.size, nil
+	case totals == skipTotals:
+		return c.lines.lastRecord, nil
+	default:
+		return 0, fmt.Errorf("%s %d (%q) looks like a row of totals; say --totals skip, or --totals keep if it is data", c.unit, c.lines.last, last[0])
+	}
+}

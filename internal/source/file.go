@@ -1,0 +1,187 @@
+// Package source presents a file as a query that the embedded DuckDB can run.
+//
+// Reading has two steps. A format (csv.go, json.go, parquet.go, spreadsheet.go)
+// gives named cells. Then each column's cells are read as a type (typed.go,
+// survey.go), the same way for every format.
+package source
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"asof/internal/engine"
+)
+
+//go:embed sql
+var sqlFiles embed.FS
+
+var render = engine.Templates(sqlFiles, "sql/*.sql")
+
+// StandardInput is the path that stands for standard input.
+const StandardInput = "-"
+
+// File is one extract. Close removes the working copies made of it.
+type File struct {
+	// Name is what messages call the file.
+	Name     string
+	Checksum string
+
+	// path leads to the bytes that are to be read next: the file, or its latest copy.
+	path    string
+	scratch string
+}
+
+// Open takes a file's checksum. What can be read only once, such as a pipe, is copied first.
+func Open(path string, stdin io.Reader) (f *File, err error) {
+	f = &File{Name: path, path: path}
+	if path == StandardInput {
+		f.Name = "standard input"
+		err = f.replace(func(w io.Writer) error { _, err := io.Copy(w, stdin); return err })
+	} else if info, statErr := os.Stat(path); statErr == nil && !info.Mode().IsRegular() {
+		err = f.rewrite(func(r io.Reader) (io.Reader, error) { return r, nil })
+	}
+	hash := xxh3.New()
+	if err == nil {
+		err = f.read(func(r *os.File) error {
+			_, err := io.CopyBuffer(hash, struct{ io.Reader }{r}, make([]byte, chunkSize))
+			return err
+		})
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	f.Checksum = fmt.Sprintf("xxh128:%x", hash.Sum128().Bytes())
+	return f, nil
+}
+
+// Close ends the use of every query over the file.
+func (f *File) Close() error {
+	if f.scratch == "" {
+		return nil
+	}
+	return os.RemoveAll(f.scratch)
+}
+
+// Expected are the names by which a header is told from a title above it.
+type Expected struct {
+	// Stored are the history's columns. One that the file spells in another style keeps its stored name.
+	Stored []string
+	Key    []string
+}
+
+// Read finds the file's columns.
+func (f *File) Read(ctx context.Context, session engine.Session, how How, names Expected) (*Extract, error) {
+	e := &Extract{file: f, session: session, how: how}
+	expected := slices.Concat(names.Stored, names.Key)
+	head, err := f.head(8)
+	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		if err := f.rewrite(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }); err != nil {
+			return nil, fmt.Errorf("the gzip file is damaged or cut off (%w); export it again", err)
+		}
+		head, err = f.head(8)
+	}
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.Name), ".gz"))
+	switch {
+	case err != nil:
+	case len(head) == 0:
+		err = errEmptyFile
+	case bytes.HasPrefix(head, []byte("PAR1")), extension == ".parquet":
+		err = e.readParquet(ctx)
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), extension == ".xlsx":
+		err = e.readSpreadsheet(ctx, expected)
+	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		err = errors.New("this is an old or encrypted Excel file; save it as xlsx or CSV")
+	default:
+		err = e.readText(ctx, extension, expected)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, e.adoptNames(names.Stored)
+}
+
+var errEmptyFile = errors.New("the file is empty; export it again")
+
+func (e *Extract) readText(ctx context.Context, extension string, expected []string) error {
+	if err := e.file.decode(e.how); err != nil {
+		return err
+	}
+	head, err := e.file.head(4096)
+	if err != nil {
+		return err
+	}
+	switch extension {
+	case ".json", ".jsonl", ".ndjson":
+		return e.readJSON(ctx)
+	case ".csv", ".tsv":
+	default:
+		if jsonStart.Match(head) {
+			return e.readJSON(ctx)
+		}
+	}
+	return e.readCSV(ctx, expected, anySeparator)
+}
+
+func (f *File) read(use func(*os.File) error) error {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(file), file.Close())
+}
+
+func (f *File) head(size int64) (head []byte, err error) { return f.section(0, size) }
+
+func (f *File) section(offset, size int64) (section []byte, err error) {
+	err = f.read(func(r *os.File) error {
+		section, err = io.ReadAll(io.NewSectionReader(r, offset, size))
+		return err
+	})
+	return section, err
+}
+
+// rewrite goes on with a copy that has passed through a filter.
+func (f *File) rewrite(filter func(io.Reader) (io.Reader, error)) error {
+	return f.read(func(original *os.File) error {
+		filtered, err := filter(original)
+		if err != nil {
+			return err
+		}
+		return f.replace(func(w io.Writer) error { _, err := io.Copy(w, filtered); return err })
+	})
+}
+
+// replace goes on with a new working copy.
+func (f *File) replace(write func(io.Writer) error) (err error) {
+	if f.scratch == "" {
+		if f.scratch, err = os.MkdirTemp("", "asof-"); err != nil {
+			return err
+		}
+	}
+	copied, err := os.CreateTemp(f.scratch, "copy")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(write(copied), copied.Close()); err != nil {
+		return err
+	}
+	f.path = copied.Name()
+	return nil
+}
+
+// sqlPath spells the path so that DuckDB takes it for neither a pattern nor a URL.
+func (f *File) sqlPath(d engine.Dialect) (string, error) {
+	absolute, err := filepath.Abs(f.path)
+	return d.Literal(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(absolute)), err
+}

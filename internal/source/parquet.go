@@ -1,0 +1,37 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"asof/internal/engine"
+)
+
+func (e *Extract) readParquet(ctx context.Context) error {
+	path, err := e.file.sqlPath(e.session)
+	if err != nil {
+		return err
+	}
+	damaged := func(failure error) error {
+		return fmt.Errorf("the file is not Parquet, or is damaged or cut off; export it again (%w)", failure)
+	}
+	e.rows, e.usualMark = "select * from read_parquet("+path+", hive_partitioning = false)", point
+	e.place = func(n int64) (string, error) { return fmt.Sprint("row ", n), nil }
+	e.explain = func(failure *engine.Error) error {
+		if said := strings.ToLower(failure.Message); strings.Contains(said, "parquet") || strings.Contains(said, "tprotocol") {
+			return damaged(failure)
+		}
+		return nil
+	}
+	columns, err := e.session.Describe(ctx, e.rows)
+	if err != nil {
+		return damaged(err)
+	}
+	for i, c := range columns {
+		name := cmp.Or(tidyName(c.Name), fmt.Sprint("column_", i+1))
+		e.columns = append(e.columns, column{name: name, cell: e.session.Quote(c.Name), native: &c.Type})
+	}
+	return nil
+}

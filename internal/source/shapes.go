@@ -1,0 +1,97 @@
+package source
+
+import "strings"
+
+// shape is one way to spell a value. A cell has the first shape whose pattern it matches.
+type shape struct {
+	Pattern string
+	// Number is set for a number, and Formats for a date. They are strptime's,
+	// for a date whose separators have become single spaces.
+	Number  bool
+	Formats []string
+	// ISO is set for a date or timestamp that a cast reads.
+	ISO bool
+
+	// shows is the decimal mark or the order of day and month that the spelling
+	// proves. With a doubt, the spelling means something else under each.
+	shows string
+	doubt bool
+	// weak spellings fit a column that has the type, but as often are a code or a
+	// phone number, so they give no column its type.
+	weak    bool
+	boolean bool
+	// floatOnly is set for the numbers that only a float has.
+	floatOnly bool
+}
+
+// Mark is the decimal mark under which the survey counts the shape's digits.
+func (s shape) Mark() string {
+	if s.shows == comma || s.doubt && strings.Contains(s.Pattern, ",") {
+		return comma
+	}
+	return point
+}
+
+const (
+	digits   = `(0|[1-9]\d*)`
+	lead     = `[1-9]\d{0,2}`
+	spacer   = `[ '\x{A0}\x{202F}\x{2009}\x{2019}]`
+	exponent = `[eE][+-]?\d{1,3}`
+
+	over12  = `(1[3-9]|2\d|3[01])`
+	upTo12  = `(0?[1-9]|1[0-2])`
+	dash    = `[-/.]`
+	month   = `[A-Za-z]{3,9}\.?`
+	zone    = `( ?(Z|UTC|GMT|[+-]([01]\d|2[0-3])(:?[0-5]\d)?))?`
+	hours   = `(T|,? +)\d{1,2}:\d\d`
+	clock   = `(` + hours + `(:\d\d(\.\d{1,6}0*)?)?([ \x{202F}]?[AaPp][Mm])?` + zone + `)?`
+	tooFine = hours + `:\d\d\.\d+` + zone
+)
+
+// sameDayAndMonth matches 1/1, 02/02 and so on, which need no order.
+func sameDayAndMonth() string {
+	var pairs []string
+	for _, n := range strings.Fields("0?1 0?2 0?3 0?4 0?5 0?6 0?7 0?8 0?9 10 11 12") {
+		pairs = append(pairs, n+dash+n)
+	}
+	return "(" + strings.Join(pairs, "|") + ")"
+}
+
+var (
+	yearFirstFormats = []string{"%Y %m %d"}
+	orderFormats     = map[string][]string{dayFirst: {"%d %m %Y"}, monthFirst: {"%m %d %Y"}}
+)
+
+// The common shapes come first, because each one tried costs time.
+var shapes = []shape{
+	{Pattern: `-?(0|[1-9]\d{0,6}|[1-9]\d{8,})`, Number: true},
+	{Pattern: `\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?`, Formats: yearFirstFormats, ISO: true},
+	{Pattern: `-?` + lead + `\.\d{3}`, Number: true, doubt: true},
+	{Pattern: `-?(` + digits + `|` + lead + `((,\d\d)*(,\d{3})+|(` + spacer + `\d{3})+))?\.\d+`, Number: true, shows: point},
+	{Pattern: `(?i:true|false)`, boolean: true},
+	{Pattern: `(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])`, Number: true, Formats: []string{"%Y%m%d"}},
+	{Pattern: `-?[1-9]\d{7}`, Number: true},
+
+	// What a spreadsheet makes of a long id. The digits are gone, so it is no number.
+	{Pattern: `\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)`, Number: true, floatOnly: true, weak: true},
+	{Pattern: `-?` + digits + `(\.\d+` + exponent + `|[eE][+-]\d{1,3})`, Number: true, shows: point},
+	{Pattern: `-?` + lead + `,\d{3}`, Number: true, doubt: true},
+	{Pattern: `-?` + lead + `(,\d{2,3})+,\d{3}`, Number: true, shows: point},
+	{Pattern: `-?(` + digits + `|` + lead + `((\.|` + spacer + `)\d{3})+),\d+(` + exponent + `)?`, Number: true, shows: comma},
+	{Pattern: `-?` + lead + `(\.\d{3}){2,}`, Number: true, shows: comma, weak: true},
+	{Pattern: `-?` + lead + `( \d{3}){2,}|\+` + digits + `|-?` + digits + exponent, Number: true, weak: true},
+	{Pattern: `-?` + lead + `(` + spacer + `\d{3})+`, Number: true},
+	{Pattern: `\+` + digits + `\.\d+`, Number: true, shows: point, weak: true},
+	{Pattern: `(?i:[+-]?(nan|inf|infinity))`, Number: true, floatOnly: true, weak: true},
+
+	{Pattern: `\d{4}[-/]\d{1,2}[-/]\d{1,2}` + clock, Formats: yearFirstFormats},
+	{Pattern: `\d{4}` + dash + `\d{1,2}` + dash + `\d{1,2}(` + clock + `|` + tooFine + `)`, Formats: yearFirstFormats, weak: true},
+	{Pattern: over12 + dash + upTo12 + dash + `\d{4}` + clock, Formats: orderFormats[dayFirst], shows: dayFirst},
+	{Pattern: upTo12 + dash + over12 + dash + `\d{4}` + clock, Formats: orderFormats[monthFirst], shows: monthFirst},
+	{Pattern: sameDayAndMonth() + dash + `\d{4}` + clock, Formats: orderFormats[dayFirst]},
+	{Pattern: upTo12 + dash + upTo12 + dash + `\d{4}` + clock, Formats: orderFormats[dayFirst], doubt: true},
+	{
+		Pattern: `(\d{1,2}\.?[ /-]` + month + `|` + month + `[ /-]\d{1,2}),?[ /-]\d{4}` + clock,
+		Formats: []string{"%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"},
+	},
+}

@@ -1,0 +1,195 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+)
+
+// Wanted is what is known of a column before the file is read.
+type Wanted struct {
+	// Type is what the cells are read against; nil to infer one. It may widen.
+	Type *engine.Type
+	// Stored is the history's type, if it has the column. It differs from Type
+	// if the column has had no value yet, or is to become text.
+	Stored *engine.Type
+}
+
+// Typed is an extract as a query with typed columns.
+type Typed struct {
+	Query string
+	// Empty lists the columns that still have no type, because they have had no value.
+	Empty []string
+	// NowText has the columns that become text, with an expression over Query's
+	// columns that reads each as its stored type, or is NULL.
+	NowText map[string]string
+}
+
+// typedColumn is a column on its way to a type.
+type typedColumn struct {
+	column
+	target, stored *engine.Type
+	findings       []finding
+	// value is the typed cell, once it is settled.
+	value string
+	empty bool
+}
+
+func (c *typedColumn) has(test func(finding) bool) bool { return slices.ContainsFunc(c.findings, test) }
+
+func (c *typedColumn) becomesText() bool {
+	return c.target != nil && c.target.Kind == engine.Text && c.stored != nil && c.stored.Kind != engine.Text
+}
+
+// prepare settles the columns whose cells need no look: text, and what the format has typed.
+func (e *Extract) prepare(wanted map[string]Wanted) []*typedColumn {
+	var columns []*typedColumn
+	for _, source := range e.columns {
+		c := &typedColumn{column: source, target: wanted[source.name].Type, stored: wanted[source.name].Stored}
+		columns = append(columns, c)
+		switch {
+		case c.target == nil:
+		case c.native != nil && keepsNativeType(*c.native, *c.target):
+			c.value = e.convert(c.cell, *c.native, *c.target)
+		case c.target.Kind == engine.Text:
+			c.value = e.text(source)
+		}
+	}
+	return columns
+}
+
+// keepsNativeType is false where the values decide, as for floats that are to be
+// decimals, and timestamps that may all be dates. Those are read as text.
+func keepsNativeType(native, target engine.Type) bool {
+	_, widens := engine.Common(target, native)
+	return target.Holds(native) || widens && native.Element != nil
+}
+
+func (e *Extract) convert(value string, from, to engine.Type) string {
+	if to.Holds(from) && from.Name != to.Name {
+		return e.cast(value, to)
+	}
+	return value
+}
+
+func (e *Extract) cast(value string, to engine.Type) string {
+	return "cast(" + value + " as " + e.session.TypeName(to) + ")"
+}
+
+// Plain reads the extract on the guess that every cell has the plainest spelling of its
+// column's type, which spares a pass over the file. If the guess is wrong, the query
+// fails with an error that IsNotPlain knows. Plain returns nil if there is no guess to make.
+func (e *Extract) Plain(wanted map[string]Wanted) *Typed {
+	columns := e.prepare(wanted)
+	for _, c := range columns {
+		if c.becomesText() || c.value == "" && (c.stored == nil || c.native != nil && c.target != nil) {
+			return nil
+		}
+		if c.value != "" {
+			continue
+		}
+		cell, t, pattern := e.withNulls(c.cell), c.stored, ""
+		if c.native != nil {
+			cell = e.cast(c.cell, engine.TextType())
+		}
+		if c.empty = c.target == nil; !c.empty {
+			t, pattern = c.target, e.plainPattern(*c.target)
+		}
+		c.value = render("plain", map[string]string{"Cell": cell, "Type": e.session.TypeName(*t), "Pattern": pattern})
+	}
+	return e.typed(columns)
+}
+
+func (e *Extract) plainPattern(t engine.Type) string {
+	pointIsSure := e.how.Merged().Decimal != comma && (e.usualMark == point || t.Scale < 3 && t.Kind != engine.Float)
+	switch {
+	case t.Kind == engine.Boolean:
+		return `(?i:true|false)`
+	case t.Kind == engine.Date:
+		return `\d{4}-\d\d-\d\d`
+	case t.IsTime() && t.Scale >= 6:
+		return `\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?`
+	case t.Kind == engine.Float && pointIsSure:
+		return `-?(?:0|[1-9]\d*)(?:\.\d+)?`
+	case t.Kind == engine.Decimal && t.Scale > 0 && pointIsSure:
+		return fmt.Sprintf(`-?(?:0|[1-9]\d*)(?:\.\d{1,%d})?`, t.Scale)
+	case t.Kind == engine.Integer || t.Kind == engine.Decimal:
+		return `-?(?:0|[1-9]\d*)`
+	default:
+		return ""
+	}
+}
+
+// IsNotPlain reports that a query from Plain met a cell that needs Surveyed.
+func IsNotPlain(err error) bool {
+	failure, ok := errors.AsType[*engine.Error](err)
+	return ok && strings.Contains(failure.Message, "asof: not plain")
+}
+
+// Surveyed looks at every cell, to infer and widen types and to settle spellings.
+// It refuses a cell that does not fit its column.
+func (e *Extract) Surveyed(ctx context.Context, wanted map[string]Wanted) (*Typed, error) {
+	columns := e.prepare(wanted)
+	var surveyed []*typedColumn
+	for _, c := range columns {
+		var err error
+		switch {
+		case c.value != "" && !c.becomesText():
+		case c.native != nil && c.target == nil:
+			err = e.settleNative(ctx, c)
+		case c.target != nil && !c.becomesText() && !c.target.IsNumber() && !c.target.IsTime():
+			err = e.settleByCast(ctx, c)
+		default:
+			surveyed = append(surveyed, c)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := e.survey(ctx, surveyed); err != nil {
+		return nil, err
+	}
+	nowText, shown := map[string]string{}, shownBy(surveyed)
+	for _, c := range surveyed {
+		if c.becomesText() {
+			nowText[c.name] = e.asStored(c, shown)
+		} else if err := e.settle(ctx, c, shown); err != nil {
+			return nil, err
+		}
+	}
+	typed := e.typed(slices.DeleteFunc(columns, func(c *typedColumn) bool { return c.unnamed && c.empty && c.stored == nil }))
+	typed.NowText = nowText
+	return typed, nil
+}
+
+func (e *Extract) settleNative(ctx context.Context, c *typedColumn) error {
+	c.value = c.cell
+	err := engine.Scan(ctx, e.session, "select count("+c.cell+") = 0 from ("+e.rows+")", &c.empty)
+	if c.empty && c.stored != nil {
+		c.value = e.cast("null", *c.stored)
+	}
+	return e.Explain(err)
+}
+
+// settleByCast is for the types that have no shapes, such as booleans and UUIDs.
+func (e *Extract) settleByCast(ctx context.Context, c *typedColumn) error {
+	c.value = e.cast(e.text(c.column), *c.target)
+	return e.refuseFirst(ctx, c, "v is not null and try_"+e.cast("v", *c.target)+" is null", e.misfit(c))
+}
+
+func (e *Extract) typed(columns []*typedColumn) *Typed {
+	typed := &Typed{}
+	selected := make([]string, len(columns))
+	for i, c := range columns {
+		selected[i] = c.value + " as " + e.session.Quote(c.name)
+		if c.empty {
+			typed.Empty = append(typed.Empty, c.name)
+		}
+	}
+	typed.Query = "select\n  " + strings.Join(selected, ",\n  ") + "\nfrom (" + e.rows + ") as cells_of_file"
+	return typed
+}

@@ -1,0 +1,163 @@
+package track
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/source"
+)
+
+// Options are one call's flags. An empty one leaves the stored setting as it is.
+type Options struct {
+	As string
+	At *history.Moment
+
+	Key, Check, Ignore             []string
+	UpdatedAt                      *string
+	Strategy, Deletes              string
+	BadKeys, MaxDeletes, MaxFuture string
+	Backdate                       *bool
+	// Types has entries of the form COLUMN=TYPE.
+	Types   []string
+	Reading source.Options
+
+	AllowMassDelete, DryRun bool
+}
+
+// WrongCall is a fault in the flags that shows only beside the stored settings.
+type WrongCall struct{ error }
+
+// validate finds what is wrong whatever is stored.
+func (o Options) validate() error {
+	if slices.Contains(o.Key, "") {
+		return errors.New("--key is empty; name a column")
+	}
+	standIn := history.Defaults()
+	standIn.Key, standIn.Strategy, standIn.UpdatedAt = []string{"key"}, history.Check, "updated_at"
+	_, err := o.declaredTypes(nil)
+	return errors.Join(err, o.over(standIn, nil).Validate(), o.Reading.Validate())
+}
+
+// firstSettings are for a new table. Unlike a dbt source, a file is a whole and punctual copy.
+func firstSettings() history.Settings {
+	s := history.Defaults()
+	s.Strategy, s.Deletes, s.Backdate, s.IgnoreUpdatedAt = history.Check, history.Invalidate, false, true
+	return s
+}
+
+// over lays the flags over settings. A list flag may name several columns with commas.
+func (o Options) over(s history.Settings, columns []string) history.Settings {
+	list := func(given, stored []string) []string {
+		if given == nil {
+			return stored
+		}
+		var names []string
+		for _, item := range given {
+			names = append(names, splitNames(item, columns)...)
+		}
+		return names
+	}
+	s.Key, s.Check, s.Ignore = list(o.Key, s.Key), list(o.Check, s.Check), list(o.Ignore, s.Ignore)
+	if len(s.Check) == 1 && strings.EqualFold(s.Check[0], "all") {
+		s.Check = nil
+	}
+	if o.UpdatedAt != nil {
+		s.UpdatedAt = spellAs(*o.UpdatedAt, columns)
+	}
+	if o.Backdate != nil {
+		s.Backdate = *o.Backdate
+	}
+	s.Strategy = cmp.Or(history.Strategy(o.Strategy), s.Strategy)
+	s.Deletes = cmp.Or(history.Deletes(strings.ReplaceAll(o.Deletes, "-", "_")), s.Deletes)
+	s.BadKeys = cmp.Or(history.BadKeys(o.BadKeys), s.BadKeys)
+	s.MaxDeletes, s.MaxFuture = cmp.Or(o.MaxDeletes, s.MaxDeletes), cmp.Or(o.MaxFuture, s.MaxFuture)
+	return s
+}
+
+// splitNames leaves whole what is a column's name, or an expression with commas of its own.
+func splitNames(item string, columns []string) []string {
+	if item == "" {
+		return nil
+	}
+	if whole := spellAs(item, columns); slices.Contains(columns, whole) || strings.ContainsAny(item, `('"`) {
+		return []string{whole}
+	}
+	names := strings.Split(item, ",")
+	for i, name := range names {
+		names[i] = spellAs(strings.TrimSpace(name), columns)
+	}
+	return names
+}
+
+// spellAs returns the column that a name means, or the name if there is none.
+func spellAs(name string, columns []string) string {
+	for _, same := range []func(a, b string) bool{strings.EqualFold, source.SameName} {
+		if i := slices.IndexFunc(columns, func(column string) bool { return same(column, name) }); i >= 0 {
+			return columns[i]
+		}
+	}
+	return name
+}
+
+// memory is what track keeps in the ledger beside the history's settings.
+type memory struct {
+	source.Options
+	// Types has the --type of each column, which may be yet to come.
+	Types map[string]string `json:"types,omitempty"`
+	// Empty lists the stored columns that have had no value, and so have no type yet.
+	Empty []string `json:"empty_columns,omitempty"`
+}
+
+func recall(last *history.Entry) (m memory, err error) {
+	if last != nil {
+		err = json.Unmarshal(last.Reading, &m)
+	}
+	return m, err
+}
+
+// declaredTypes lays --type over the remembered types.
+func (o Options) declaredTypes(remembered map[string]string) (map[string]string, error) {
+	types := map[string]string{}
+	maps.Copy(types, remembered)
+	for _, entry := range o.Types {
+		split := strings.LastIndex(entry, "=")
+		if split <= 0 {
+			return nil, fmt.Errorf("--type is %q; write COLUMN=TYPE, as in --type zip=text", entry)
+		}
+		name, typeName := entry[:split], strings.ToLower(strings.ReplaceAll(entry[split+1:], " ", ""))
+		if _, ok := parseType(typeName); !ok {
+			return nil, fmt.Errorf("--type %s names no type; choose text, integer, decimal, decimal(18,2), float, boolean, date or timestamp", entry)
+		}
+		types[spellAs(name, slices.Sorted(maps.Keys(types)))] = typeName
+	}
+	return types, nil
+}
+
+func parseType(name string) (engine.Type, bool) {
+	switch name {
+	case "text", "varchar", "string":
+		return engine.TextType(), true
+	case "integer", "int", "bigint":
+		return engine.BigintType(), true
+	case "decimal", "numeric":
+		return engine.Type{Kind: engine.Decimal, Size: 18, Scale: 2}, true
+	case "float", "double":
+		return engine.Type{Kind: engine.Float, Size: 64}, true
+	case "boolean", "bool":
+		return engine.Type{Kind: engine.Boolean}, true
+	case "date":
+		return engine.Type{Kind: engine.Date}, true
+	case "timestamp", "datetime":
+		return engine.TimestampType(), true
+	}
+	t := engine.Type{Kind: engine.Decimal}
+	_, err := fmt.Sscanf(strings.Replace(name, "numeric", "decimal", 1), "decimal(%d,%d)", &t.Size, &t.Scale)
+	return t, err == nil && t.Size > 0 && t.Size <= engine.MaxDigits && t.Scale >= 0 && t.Scale <= t.Size
+}

@@ -1,0 +1,82 @@
+package track
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/source"
+)
+
+// Extract is one file with its table and its time.
+type Extract struct {
+	Path  string
+	Table engine.Relation
+	At    history.Moment
+	// isLast is set for the latest extract of its table in the call.
+	isLast bool
+}
+
+// Schedule gives each file its table and time, and puts them in time order.
+func Schedule(paths []string, options Options) ([]Extract, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	names := &fileNames{dates: options.Reading.Dates}
+	var extracts []Extract
+	for _, path := range paths {
+		extract, err := options.place(path, names)
+		if err != nil {
+			return nil, err
+		}
+		extracts = append(extracts, extract)
+	}
+	now := time.Now()
+	slices.SortStableFunc(extracts, func(a, b Extract) int {
+		return a.At.Resolve(time.UTC, now).Compare(b.At.Resolve(time.UTC, now))
+	})
+	later := map[engine.Relation]Extract{}
+	for i, extract := range slices.Backward(extracts) {
+		next, found := later[extract.Table]
+		if found && (options.At != nil || extract.At.IsNow() && next.At.IsNow()) {
+			return nil, fmt.Errorf("%s and %s would be two states of %s at one time; put a date in each file's name, or track them one by one with --at",
+				extract.Path, next.Path, extract.Table)
+		}
+		extracts[i].isLast, later[extract.Table] = !found, extract
+	}
+	return extracts, nil
+}
+
+func (o Options) place(path string, names *fileNames) (Extract, error) {
+	extract := Extract{Path: path}
+	if path != source.StandardInput {
+		if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return extract, fmt.Errorf("there is no file %s", path)
+		} else if err == nil && info.IsDir() {
+			return extract, fmt.Errorf("%s is a folder; name the files in it, as in %s/*.csv", path, strings.TrimRight(path, `/\`))
+		}
+		var err error
+		if extract.Table.Name, extract.At, err = names.read(path); err != nil && o.At == nil {
+			return extract, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if o.At != nil {
+		extract.At = *o.At
+	}
+	if o.As != "" {
+		extract.Table.Name = o.As
+		if schema, name, qualified := strings.Cut(o.As, "."); qualified && schema != "" {
+			extract.Table = engine.Relation{Schema: schema, Name: name}
+		}
+	}
+	if extract.Table.Name == "" {
+		return extract, fmt.Errorf("no table can be named after %q; name one with --as", path)
+	}
+	return extract, nil
+}
