@@ -32,6 +32,8 @@ type plan struct {
 	// NotBefore is the previous run's time, if a change may not be dated before it.
 	NotBefore              string
 	OpenEnd, FormerOpenEnd string
+	// MayKeepDates is set if the meta columns are dates, and stay so until they must hold a time of day.
+	MayKeepDates bool
 
 	// These are set if the history exists.
 	Exists                               bool
@@ -212,13 +214,14 @@ func (p *plan) addCheck(term Term) {
 func (r *recorder) planStoredSide() (err error) {
 	p, t, meta := r.plan, r.table, r.Settings.Meta
 	if !p.Exists {
-		p.clock = clockFor(p.updatedAt.Type)
+		p.clock, p.MayKeepDates = clockFor(p.updatedAt.Type), p.updatedAt.Type.Kind == engine.Date
 		return nil
 	}
 	if p.Validity, err = t.Validity(r.Settings); err != nil {
 		return err
 	}
 	p.clock = p.Validity.Clock
+	p.MayKeepDates = len(r.coarseMetaColumns()) > 0
 	p.StoredID = t.readAs(meta.ID, engine.TextType())
 	p.StoredUpdatedAt = t.readAs(meta.UpdatedAt, p.clock)
 	p.IsCurrent = p.Validity.IsOpen
@@ -227,7 +230,7 @@ func (r *recorder) planStoredSide() (err error) {
 	}
 
 	// A change of type may rewrite the table, which moves its rows.
-	mayRewrite := len(r.coarseMetaColumns()) > 0 || slices.ContainsFunc(p.Columns, column.changesType)
+	mayRewrite := p.MayKeepDates || slices.ContainsFunc(p.Columns, column.changesType)
 	if p.StoredRow = p.RowID(t.Columns); p.StoredRow != "" && !mayRewrite {
 		p.IsChangedRow = "t." + p.StoredRow + " = c.row_id"
 		return nil

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -104,7 +105,7 @@ func (r *recorder) coarseMetaColumns() []engine.Column {
 func (r *recorder) createStatements() []engine.Statement {
 	p, meta := r.plan, r.Settings.Meta
 	times := p.clock
-	if p.updatedAt.Type.Kind == engine.Date && r.tally.withTimeOfDay == 0 {
+	if p.MayKeepDates && r.tally.withTimeOfDay == 0 {
 		times = p.updatedAt.Type
 	}
 	var definitions []string
@@ -156,6 +157,7 @@ func (r *recorder) alterStatements() []engine.Statement {
 			retype(c.stored, c.Type)
 		}
 	}
+	r.noteGoneColumns()
 	if r.tally.withTimeOfDay > 0 {
 		for _, c := range r.coarseMetaColumns() {
 			retype(c, p.clock)
@@ -173,4 +175,16 @@ func (r *recorder) alterStatements() []engine.Statement {
 		}
 	}
 	return statements
+}
+
+// noteGoneColumns tells of each column that the previous run saw and this one does not.
+func (r *recorder) noteGoneColumns() {
+	if r.table.Last == nil {
+		return
+	}
+	for _, before := range r.table.Last.Columns {
+		if !slices.ContainsFunc(r.plan.Columns, func(c column) bool { return c.stored.Name == before.Name }) {
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("column %q is gone from the source, and is NULL in new versions", before.Name))
+		}
+	}
 }

@@ -116,7 +116,7 @@ func (c *csvFile) reader(e *Extract, end int64) (map[string]any, error) {
 	path, err := e.file.sqlPath(e.session)
 	return map[string]any{
 		"Path": path, "Separator": e.session.Literal(string(c.header.separator)), "Skip": skip,
-		"Parallel": !spansLines, "Longest": longest, "Buffer": max(2*longest, min(c.lines.size, 16<<20)),
+		"Parallel": !spansLines, "Longest": longest, "Buffer": 2 * longest,
 	}, err
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // A header is looked for in this many records.
-const headerSearch = 200
+const headerSearch = 100
 
 // header is the record that names the columns.
 type header struct {

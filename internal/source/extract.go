@@ -72,7 +72,12 @@ func tidyName(cell string) string {
 func SameName(a, b string) bool { return looseName(a) == looseName(b) }
 
 func looseName(name string) string {
-	return strings.ToLower(strings.NewReplacer(" ", "", "_", "", "-", "").Replace(tidyName(name)))
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFC.String(name))
 }
 
 func (e *Extract) adoptNames(expected []string) error {

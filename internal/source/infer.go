@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"asof/internal/engine"
 )
@@ -59,8 +58,8 @@ func shownBy(columns []*typedColumn) map[string]bool {
 	return shown
 }
 
-func isNumber(f finding) bool { return f.Number }
-func isTime(f finding) bool   { return f.Formats != nil }
+func isNumber(f finding) bool { return f.number }
+func isTime(f finding) bool   { return f.formats != nil }
 
 // settle gives a surveyed column its type and the SQL that reads it.
 func (e *Extract) settle(ctx context.Context, c *typedColumn, shown map[string]bool) error {
@@ -107,7 +106,7 @@ func (c *typedColumn) choose(v convention, given string, shown map[string]bool, 
 
 func (e *Extract) markOf(c *typedColumn, shown map[string]bool) string {
 	usual := e.usualMark
-	if c.has(func(f finding) bool { return f.doubt && f.Mark() == comma }) {
+	if c.has(func(f finding) bool { return f.doubt && f.mark() == comma }) {
 		usual = "" // 1,234 is in doubt in any file
 	} else if !e.marksVary {
 		return cmp.Or(decimalMark.shownIn(c.proofs()), point)
@@ -122,7 +121,7 @@ func (e *Extract) orderOf(c *typedColumn, shown map[string]bool) string {
 func (e *Extract) settleNumbers(ctx context.Context, c *typedColumn, shown map[string]bool) error {
 	isFloat := c.target != nil && c.target.Kind == engine.Float
 	mark := e.markOf(c, shown)
-	fits := func(f finding) bool { return f.Number && (isFloat || !f.floatOnly) }
+	fits := func(f finding) bool { return f.number && (isFloat || !f.floatOnly) }
 	if err := e.refuseUnsettled(ctx, c, fits, decimalMark, mark); err != nil {
 		return err
 	}
@@ -141,7 +140,7 @@ func (e *Extract) settleNumbers(ctx context.Context, c *typedColumn, shown map[s
 }
 
 func (c *typedColumn) number(text, mark string) string {
-	if c.has(func(f finding) bool { return f.index != 0 }) {
+	if c.has(func(f finding) bool { return !f.bare }) {
 		return asNumber(text, cmp.Or(mark, point))
 	}
 	return text
@@ -151,7 +150,7 @@ func (c *typedColumn) number(text, mark string) string {
 func (c *typedColumn) numberType(mark string) (engine.Type, bool) {
 	var all finding
 	for _, f := range c.findings {
-		if f.doubt && f.Mark() != mark { // three more whole digits, and no fraction
+		if f.doubt && f.mark() != mark { // three more whole digits, and no fraction
 			f.whole, f.written, f.needed = f.whole+3, 0, 0
 		}
 		all.whole, all.written, all.needed = max(all.whole, f.whole), max(all.written, f.written), max(all.needed, f.needed)
@@ -198,11 +197,11 @@ func (e *Extract) settleTimes(ctx context.Context, c *typedColumn, shown map[str
 func (c *typedColumn) moment(text, order string) string {
 	formats := slices.Clone(orderFormats[cmp.Or(order, dayFirst)])
 	for _, f := range c.findings {
-		if f.shows == "" && !f.doubt && !slices.Equal(f.Formats, orderFormats[dayFirst]) {
-			formats = append(formats, f.Formats...)
+		if f.shows == "" && !f.doubt && !slices.Equal(f.formats, orderFormats[dayFirst]) {
+			formats = append(formats, f.formats...)
 		}
 	}
-	return asTime(text, !c.has(func(f finding) bool { return !f.ISO }), formats)
+	return asTime(text, !c.has(func(f finding) bool { return !f.bare }), formats)
 }
 
 // asStored reads a column that becomes text as the type that it had, where a cell allows that.
@@ -221,15 +220,4 @@ func (e *Extract) asStored(c *typedColumn, shown map[string]bool) string {
 		fits = e.hasShape(c, isTime) + " and " + read + " = try_" + e.cast(read, stored)
 	}
 	return "list_transform([" + e.session.Quote(c.name) + "], lambda v: case when " + fits + " then try_" + e.cast(read, stored) + " end)[1]"
-}
-
-// hasShape is the condition that v has the shape of one of the findings that pass a test.
-func (e *Extract) hasShape(c *typedColumn, test func(finding) bool) string {
-	indexes := []string{"-2"}
-	for _, f := range c.findings {
-		if test(f) {
-			indexes = append(indexes, fmt.Sprint(f.index))
-		}
-	}
-	return "(v is not null and " + render("shape of v", e.shapes()) + " in (" + strings.Join(indexes, ", ") + "))"
 }

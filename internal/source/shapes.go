@@ -4,13 +4,13 @@ import "strings"
 
 // shape is one way to spell a value. A cell has the first shape whose pattern it matches.
 type shape struct {
-	Pattern string
-	// Number is set for a number, and Formats for a date. They are strptime's,
+	pattern string
+	// number is set for a number, and formats for a date. They are strptime's,
 	// for a date whose separators have become single spaces.
-	Number  bool
-	Formats []string
-	// ISO is set for a date or timestamp that a cast reads.
-	ISO bool
+	number  bool
+	formats []string
+	// bare is set for what a cast reads as it stands.
+	bare bool
 
 	// shows is the decimal mark or the order of day and month that the spelling
 	// proves. With a doubt, the spelling means something else under each.
@@ -24,9 +24,9 @@ type shape struct {
 	floatOnly bool
 }
 
-// Mark is the decimal mark under which the survey counts the shape's digits.
-func (s shape) Mark() string {
-	if s.shows == comma || s.doubt && strings.Contains(s.Pattern, ",") {
+// mark is the decimal mark under which the survey counts the shape's digits.
+func (s shape) mark() string {
+	if s.shows == comma || s.doubt && strings.Contains(s.pattern, ",") {
 		return comma
 	}
 	return point
@@ -64,34 +64,34 @@ var (
 
 // The common shapes come first, because each one tried costs time.
 var shapes = []shape{
-	{Pattern: `-?(0|[1-9]\d{0,6}|[1-9]\d{8,})`, Number: true},
-	{Pattern: `\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?`, Formats: yearFirstFormats, ISO: true},
-	{Pattern: `-?` + lead + `\.\d{3}`, Number: true, doubt: true},
-	{Pattern: `-?(` + digits + `|` + lead + `((,\d\d)*(,\d{3})+|(` + spacer + `\d{3})+))?\.\d+`, Number: true, shows: point},
-	{Pattern: `(?i:true|false)`, boolean: true},
-	{Pattern: `(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])`, Number: true, Formats: []string{"%Y%m%d"}},
-	{Pattern: `-?[1-9]\d{7}`, Number: true},
+	{pattern: `-?(0|[1-9]\d{0,6}|[1-9]\d{8,})`, number: true, bare: true},
+	{pattern: `\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?`, formats: yearFirstFormats, bare: true},
+	{pattern: `-?` + lead + `\.\d{3}`, number: true, doubt: true},
+	{pattern: `-?` + digits + `?\.\d+`, number: true, bare: true, shows: point},
+	{pattern: `(?i:true|false)`, boolean: true},
+	{pattern: `(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])`, number: true, formats: []string{"%Y%m%d"}},
+	{pattern: `-?[1-9]\d{7}`, number: true, bare: true},
 
 	// What a spreadsheet makes of a long id. The digits are gone, so it is no number.
-	{Pattern: `\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)`, Number: true, floatOnly: true, weak: true},
-	{Pattern: `-?` + digits + `(\.\d+` + exponent + `|[eE][+-]\d{1,3})`, Number: true, shows: point},
-	{Pattern: `-?` + lead + `,\d{3}`, Number: true, doubt: true},
-	{Pattern: `-?` + lead + `(,\d{2,3})+,\d{3}`, Number: true, shows: point},
-	{Pattern: `-?(` + digits + `|` + lead + `((\.|` + spacer + `)\d{3})+),\d+(` + exponent + `)?`, Number: true, shows: comma},
-	{Pattern: `-?` + lead + `(\.\d{3}){2,}`, Number: true, shows: comma, weak: true},
-	{Pattern: `-?` + lead + `( \d{3}){2,}|\+` + digits + `|-?` + digits + exponent, Number: true, weak: true},
-	{Pattern: `-?` + lead + `(` + spacer + `\d{3})+`, Number: true},
-	{Pattern: `\+` + digits + `\.\d+`, Number: true, shows: point, weak: true},
-	{Pattern: `(?i:[+-]?(nan|inf|infinity))`, Number: true, floatOnly: true, weak: true},
+	{pattern: `\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)`, number: true, floatOnly: true, weak: true},
+	{pattern: `-?` + digits + `(\.\d+` + exponent + `|[eE][+-]\d{1,3})`, number: true, shows: point},
+	{pattern: `-?` + lead + `,\d{3}`, number: true, doubt: true},
+	{pattern: `-?` + lead + `((,\d{2,3})+,\d{3}|((,\d\d)*(,\d{3})+|(` + spacer + `\d{3})+)\.\d+)`, number: true, shows: point},
+	{pattern: `-?(` + digits + `|` + lead + `((\.|` + spacer + `)\d{3})+),\d+(` + exponent + `)?`, number: true, shows: comma},
+	{pattern: `-?` + lead + `(\.\d{3}){2,}`, number: true, shows: comma, weak: true},
+	{pattern: `-?` + lead + `( \d{3}){2,}|\+` + digits + `|-?` + digits + exponent, number: true, weak: true},
+	{pattern: `-?` + lead + `(` + spacer + `\d{3})+`, number: true},
+	{pattern: `\+` + digits + `\.\d+`, number: true, shows: point, weak: true},
+	{pattern: `(?i:[+-]?(nan|inf|infinity))`, number: true, floatOnly: true, weak: true},
 
-	{Pattern: `\d{4}[-/]\d{1,2}[-/]\d{1,2}` + clock, Formats: yearFirstFormats},
-	{Pattern: `\d{4}` + dash + `\d{1,2}` + dash + `\d{1,2}(` + clock + `|` + tooFine + `)`, Formats: yearFirstFormats, weak: true},
-	{Pattern: over12 + dash + upTo12 + dash + `\d{4}` + clock, Formats: orderFormats[dayFirst], shows: dayFirst},
-	{Pattern: upTo12 + dash + over12 + dash + `\d{4}` + clock, Formats: orderFormats[monthFirst], shows: monthFirst},
-	{Pattern: sameDayAndMonth() + dash + `\d{4}` + clock, Formats: orderFormats[dayFirst]},
-	{Pattern: upTo12 + dash + upTo12 + dash + `\d{4}` + clock, Formats: orderFormats[dayFirst], doubt: true},
+	{pattern: `\d{4}[-/]\d{1,2}[-/]\d{1,2}` + clock, formats: yearFirstFormats},
+	{pattern: `\d{4}` + dash + `\d{1,2}` + dash + `\d{1,2}(` + clock + `|` + tooFine + `)`, formats: yearFirstFormats, weak: true},
+	{pattern: over12 + dash + upTo12 + dash + `\d{4}` + clock, formats: orderFormats[dayFirst], shows: dayFirst},
+	{pattern: upTo12 + dash + over12 + dash + `\d{4}` + clock, formats: orderFormats[monthFirst], shows: monthFirst},
+	{pattern: sameDayAndMonth() + dash + `\d{4}` + clock, formats: orderFormats[dayFirst]},
+	{pattern: upTo12 + dash + upTo12 + dash + `\d{4}` + clock, formats: orderFormats[dayFirst], doubt: true},
 	{
-		Pattern: `(\d{1,2}\.?[ /-]` + month + `|` + month + `[ /-]\d{1,2}),?[ /-]\d{4}` + clock,
-		Formats: []string{"%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"},
+		pattern: `(\d{1,2}\.?[ /-]` + month + `|` + month + `[ /-]\d{1,2}),?[ /-]\d{4}` + clock,
+		formats: []string{"%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"},
 	},
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 
 	"asof/internal/engine"
 )
@@ -68,27 +71,52 @@ func (e *Extract) surveyRows(ctx context.Context, columns []*typedColumn, limit 
 	}))
 }
 
-// sqlShape is a shape with what the templates need to read the value v by it.
-type sqlShape struct {
-	shape
-	Index           int
-	Literal, AsTime string
+// sqlShapes is the list of shapes as the templates need it, for a value v and the position of its pattern.
+type sqlShapes struct {
+	Patterns []string
+	// These are lists of positions.
+	Times, Bare, WithPoint, WithComma string
+	// AsAnyTime takes day and month in whichever order gives a date.
+	AsAnyTime, AsPoint, AsComma string
 }
 
-// Reading is the argument of the template "as number".
-func (s sqlShape) Reading(value string) map[string]string {
-	return map[string]string{"Value": value, "Mark": s.Mark()}
+func (e *Extract) shapes() sqlShapes {
+	all := sqlShapes{
+		Times:     positions(func(s shape) bool { return s.formats != nil }),
+		Bare:      positions(func(s shape) bool { return s.bare && s.number }),
+		WithPoint: positions(func(s shape) bool { return s.number && s.mark() == point }),
+		WithComma: positions(func(s shape) bool { return s.number && s.mark() == comma }),
+		AsPoint:   asNumber("v", point),
+		AsComma:   asNumber("v", comma),
+	}
+	var formats []string
+	for _, s := range shapes {
+		all.Patterns, formats = append(all.Patterns, e.session.Literal(s.pattern)), append(formats, s.formats...)
+	}
+	all.AsAnyTime = "case when pattern in (" + positions(func(s shape) bool { return s.bare }) + ") then " +
+		asTime("v", true, nil) + " else " + asTime("v", false, slices.Compact(formats)) + " end"
+	return all
 }
 
-func (e *Extract) shapes() []sqlShape {
-	all := make([]sqlShape, len(shapes))
+func positions(test func(shape) bool) string {
+	var found []string
 	for i, s := range shapes {
-		all[i] = sqlShape{shape: s, Index: i, Literal: e.session.Literal(s.Pattern)}
-		if s.Formats != nil {
-			all[i].AsTime = asTime("v", s.ISO, s.Formats)
+		if test(s) {
+			found = append(found, strconv.Itoa(i))
 		}
 	}
-	return all
+	return strings.Join(found, ", ")
+}
+
+// hasShape is the condition that v has the shape of one of the findings that pass a test.
+func (e *Extract) hasShape(c *typedColumn, test func(finding) bool) string {
+	indexes := "null"
+	for _, f := range c.findings {
+		if test(f) {
+			indexes += ", " + strconv.Itoa(f.index)
+		}
+	}
+	return render("v has shape", map[string]any{"Shapes": e.shapes(), "Indexes": indexes})
 }
 
 func asTime(value string, iso bool, formats []string) string {

@@ -1,9 +1,9 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -92,33 +92,36 @@ func (e *Extract) Plain(wanted map[string]Wanted) *Typed {
 		if c.value != "" {
 			continue
 		}
-		cell, t, pattern := e.withNulls(c.cell), c.stored, ""
+		cell, t, spelling := e.withNulls(c.cell), c.stored, ""
 		if c.native != nil {
 			cell = e.cast(c.cell, engine.TextType())
 		}
 		if c.empty = c.target == nil; !c.empty {
-			t, pattern = c.target, e.plainPattern(*c.target)
+			t, spelling = c.target, e.plainSpelling(*c.target)
 		}
-		c.value = render("plain", map[string]string{"Cell": cell, "Type": e.session.TypeName(*t), "Pattern": pattern})
+		c.value = render("plain", map[string]any{
+			"Cell": cell, "Type": e.session.TypeName(*t), "Spelling": spelling, "Scale": cmp.Or(t.Scale, engine.MaxDigits),
+		})
 	}
 	return e.typed(columns)
 }
 
-func (e *Extract) plainPattern(t engine.Type) string {
-	pointIsSure := e.how.Merged().Decimal != comma && (e.usualMark == point || t.Scale < 3 && t.Kind != engine.Float)
+// plainSpelling names a branch of the template "plain", or none for a type that always needs a survey.
+func (e *Extract) plainSpelling(t engine.Type) string {
+	hasFraction := t.Kind == engine.Float || t.Kind == engine.Decimal && t.Scale > 0
+	// Only three digits after a point can be thousands.
+	pointIsSure := e.how.Merged().Decimal != comma && e.usualMark == point || t.Kind == engine.Decimal && t.Scale < 3
 	switch {
 	case t.Kind == engine.Boolean:
-		return `(?i:true|false)`
+		return "boolean"
 	case t.Kind == engine.Date:
-		return `\d{4}-\d\d-\d\d`
+		return "date"
 	case t.IsTime() && t.Scale >= 6:
-		return `\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?`
-	case t.Kind == engine.Float && pointIsSure:
-		return `-?(?:0|[1-9]\d*)(?:\.\d+)?`
-	case t.Kind == engine.Decimal && t.Scale > 0 && pointIsSure:
-		return fmt.Sprintf(`-?(?:0|[1-9]\d*)(?:\.\d{1,%d})?`, t.Scale)
-	case t.Kind == engine.Integer || t.Kind == engine.Decimal:
-		return `-?(?:0|[1-9]\d*)`
+		return "timestamp"
+	case hasFraction && pointIsSure:
+		return "fraction"
+	case t.IsNumber():
+		return "whole"
 	default:
 		return ""
 	}

@@ -32,6 +32,11 @@ func Record(ctx context.Context, session engine.Session, extract Extract, option
 		Source:          history.Source{Name: file.Name, Checksum: file.Checksum},
 		AllowMassDelete: options.AllowMassDelete, DryRun: options.DryRun,
 	}}
+	// DuckDB cannot tell the size of a text file, takes it to be small, and would hash
+	// all its columns. The plan is written so that the side to hash comes second.
+	if _, err := session.Exec(ctx, "set disabled_optimizers = 'build_side_probe_side'"); err != nil {
+		return nil, err
+	}
 	if t.table, err = history.Open(ctx, session, extract.Table); err != nil {
 		return nil, err
 	}

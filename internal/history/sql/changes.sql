@@ -1,44 +1,45 @@
 {{/*
 What a run changes, in one read of the source and one full join. The result has
 a row for each key that the run acts on. All other keys collapse into one row
-for each outcome, whose count is all that the guards need of them.
+for each outcome, whose count is all that the guards need of them. The names of
+the steps have a prefix, or they would hide a user's table of the same name.
 */}}
 {{define "find changes"}}
-with s as (
+with asof_source as (
   {{if .Careful}}select * from ({{template "source rows" .}}) as side
   where not ({{template "key is null" .}}) and {{template "not skipped" .}}
   {{- else}}{{template "source rows" .}}{{end}}
 ),
 {{- if .Exists}}
-versions as not materialized (
+asof_versions as not materialized (
   {{template "versions" .}}
 ),
-h as (
-  select * from versions as side where is_current{{if .Careful}} and {{template "not skipped" .}}{{end}}
+asof_current as (
+  select * from asof_versions as side where is_current{{if .Careful}} and {{template "not skipped" .}}{{end}}
 ),
 {{template "differences" .}},
 {{template "boundaries" .}},
-dated as (
+asof_dated as (
   select d.*, b.open_versions, {{template "start" .}} as starts_at
-  from differences as d left join boundaries as b on {{.SameKey "d" "b"}}
+  from asof_differences as d left join asof_boundaries as b on {{.SameKey "d" "b"}}
 )
 {{- else}}
-dated as (
+asof_dated as (
   select s.*, case when {{template "too far ahead" .}} then 'future' else 'new' end as outcome,
     true as acts, false as was_current, 1 as copies, 0 as open_versions,
     coalesce(updated_at, {{.RunTime}}) as starts_at
-  from s
+  from asof_source as s
 )
 {{- end}}
 select outcome, acts, was_current, copies, open_versions, {{template "keys" .}},
   {{range .Columns}}{{.Alias}}, {{end}}{{if .Exists}}row_id, {{end}}starts_at,
   coalesce(updated_at, {{.RunTime}}) as updated_at,
   {{.MD5 (include "version id" .)}} as version_id
-from dated
+from asof_dated
 {{end}}
 
 {{define "differences" -}}
-compared as (
+asof_compared as (
   select
     case
       when s.present is null then
@@ -61,14 +62,14 @@ compared as (
     {{range .Columns}}s.{{.Alias}}, {{end}}
     {{- end}}
     s.updated_at, s.updated_at_as_given
-  from s full join h on {{.SameKey "s" "h"}}
+  from asof_source as s full join asof_current as h on {{.SameKey "s" "h"}}
 ),
-differences as materialized (
+asof_differences as materialized (
   select outcome, acts, was_current, count(*) as copies
     {{- range .Carried}},
     case when acts then {{.}} end as {{.}}
     {{- end}}
-  from (select *, outcome not in ('unchanged', 'absent') as acts from compared) as flagged
+  from (select *, outcome not in ('unchanged', 'absent') as acts from asof_compared) as flagged
   group by 1, 2, 3{{range $i, $name := .Carried}}, {{$.Position $i 5}}{{end}}
 )
 {{- end}}
@@ -91,12 +92,12 @@ s.updated_at > {{.FutureLimit}}{{with .OpenEnd}} or s.updated_at >= {{.}}{{end}}
 
 {{/* A key's boundary is the latest start or end of any of its versions. */}}
 {{define "boundaries" -}}
-boundaries as (
+asof_boundaries as (
   select {{range .Keys}}v.{{.Alias}}, {{end}}
     max(case when v.valid_from is null or v.valid_to > v.valid_from then v.valid_to else v.valid_from end) as boundary,
     count(case when v.is_current then 1 end) as open_versions
-  from versions as v
-  where exists (select 1 from differences as d where {{.SameKey "d" "v"}})
+  from asof_versions as v
+  where exists (select 1 from asof_differences as d where {{.SameKey "d" "v"}})
   group by {{range $i, $key := .Keys}}{{if $i}}, {{end}}v.{{.Alias}}{{end}}
 )
 {{- end}}

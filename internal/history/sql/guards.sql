@@ -37,8 +37,10 @@ select
   count(case when outcome = 'deleted' then 1 end),
   coalesce(max(case when outcome = 'unchanged' then copies end), 0),
   count(case when acts and was_current then 1 end),
+  {{- if .MayKeepDates}}
   count(case when acts and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
     {{- with .OpenEnd}} or {{template "has a time of day" .}}{{end}}) then 1 end),
+  {{- else}} 0,{{end}}
   count(case when acts and (outcome = 'future' or copies > 1 or open_versions > 1 or {{template "key is null" .}}) then 1 end)
     + (select count(*) from (
         select 1 as doubled from {{.Changes}} where not was_current group by {{template "keys" .}} having count(*) > 1

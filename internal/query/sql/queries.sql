@@ -16,11 +16,11 @@ order by 1
 
 {{/* A version that holds at both times is no difference, so neither side needs it. */}}
 {{define "diff"}}
-with earlier as ({{template "side" .}} and {{index .Where 0}} and not {{index .Where 1}}),
-later as ({{template "side" .}} and {{index .Where 1}} and not {{index .Where 0}})
+with asof_earlier as ({{template "side" .}} and {{index .Where 0}} and not {{index .Where 1}}),
+asof_later as ({{template "side" .}} and {{index .Where 1}} and not {{index .Where 0}})
 select case when a.present is null then 'added' when b.present is null then 'deleted' else 'changed' end
   {{- range $i, $column := .Columns}}, a.c{{$i}}, b.c{{$i}}{{end}}
-from earlier as a full join later as b on
+from asof_earlier as a full join asof_later as b on
   {{- range $i, $key := .Keys}}{{if $i}} and{{end}} {{$.JoinOrBothNull (print "a.k" $i) (print "b.k" $i)}}{{end}}
 where a.present is null or b.present is null
   {{- range $i, $column := .Columns}} or a.c{{$i}} is distinct from b.c{{$i}}{{end}}

@@ -5,11 +5,25 @@ case when {{.}} >= '!' and strlen({{.}}) = length({{.}})
   else nullif(nfc_normalize(regexp_replace({{.}}, '^[\s\pZ]+|[\s\pZ]+$', '', 'g')), '') end
 {{- end}}
 
-{{/* A cell in the plainest spelling of its type. Any other stops the query. */}}
+{{/*
+A cell in the plainest spelling of its type. Any other stops the query. A pattern
+is slow, so it comes after a quicker test that passes most cells.
+*/}}
 {{define "plain" -}}
-case when {{if .Pattern}}regexp_full_match({{.Cell}}, '{{.Pattern}}'){{else}}false{{end}} then
-    coalesce(try_cast({{.Cell}} as {{.Type}}), error('asof: not plain'))
-  when {{.Cell}} <> '' then error('asof: not plain') end
+{{$v := .Cell}}{{$cast := print "coalesce(try_cast(" $v " as " .Type "), error('asof: not plain'))" -}}
+case
+  {{- if eq .Spelling "boolean"}} when {{$v}} = 'true' then true when {{$v}} = 'false' then false
+    when lower({{$v}}) in ('true', 'false') then {{$cast}}
+  {{- else if eq .Spelling "date"}} when {{$v}} like '____-__-__' then {{$cast}}
+  {{- else if eq .Spelling "timestamp"}} when {{$v}} like '____-__-__ __:__:__'
+    or regexp_full_match({{$v}}, '\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?') then {{$cast}}
+  {{- else if eq .Spelling "whole"}} when {{$v}} >= '1' and {{$v}} < ':'
+    and not (contains({{$v}}, '.') or contains({{$v}}, 'e') or contains({{$v}}, 'E') or contains({{$v}}, '_')) then {{$cast}}
+    when regexp_full_match({{$v}}, '0|-[1-9]\d*') then {{$cast}}
+  {{- else if eq .Spelling "fraction"}} when regexp_full_match({{$v}}, '-?(?:0|[1-9]\d*)(?:\.\d{1,{{.Scale}}})?') then {{$cast}}
+  {{- end}}
+  when {{$v}} <> '' then error('asof: not plain')
+  else cast(null as {{.Type}}) end
 {{- end}}
 
 {{/* A number's text without its grouping, and with a point. */}}

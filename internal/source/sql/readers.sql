@@ -6,8 +6,8 @@ shows a cell too many even when that cell is empty. Rows of empty cells are left
 select * from {{template "read_csv" .}}
 where case
   when c0 >= '!' and c0 < '~' and {{.Overflow}} is null{{range .Unnamed}} and {{.}} = ''{{end}} then true
-  when {{template "trimmed" (print "concat(" (join .Cells ", ") ")")}} is null then false
-  when {{.Overflow}} is null{{range .Unnamed}} and {{template "trimmed" .}} is null{{end}} then true
+  when regexp_full_match(concat({{join .Cells ", "}}), '[\s\pZ]*') then false
+  when {{.Overflow}} is null{{range .Unnamed}} and regexp_full_match(coalesce({{.}}, ''), '[\s\pZ]*'){{end}} then true
   else error('asof: too many cells') end
 {{end}}
 

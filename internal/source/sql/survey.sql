@@ -1,28 +1,39 @@
-{{/* The position of v's shape, or -1. A date that does not exist has none. */}}
-{{define "shape of v" -}}
+{{/* The position of the first pattern that v matches, or -1. */}}
+{{define "pattern of v" -}}
 case
-  {{- range .}}
-  when regexp_full_match(v, {{.Literal}}){{with .AsTime}} and {{.}} is not null{{end}} then {{.Index}}
+  {{- range $i, $pattern := .Patterns}}
+  when regexp_full_match(v, {{$pattern}}) then {{$i}}
   {{- end}}
   else -1 end
 {{- end}}
 
+{{/* A date that does not exist is text, or a whole number if it is all digits. */}}
+{{define "shape of v" -}}
+case when pattern not in ({{.Times}}) or {{.AsAnyTime}} is not null then pattern
+  when pattern in ({{.WithPoint}}) then 0 else -1 end
+{{- end}}
+
+{{define "v has shape" -}}
+(v is not null and list_transform([{{template "pattern of v" .Shapes}}], lambda pattern: {{template "shape of v" .Shapes}})[1] in ({{.Indexes}}))
+{{- end}}
+
 {{define "survey"}}
 with cells as (
-  select distinct unnest([{{range $i, $text := .Texts}}{{if $i}}, {{end}}{{$i}}{{end}}]) as position, unnest([{{join .Texts ", "}}]) as v
+  select unnest([{{range $i, $text := .Texts}}{{if $i}}, {{end}}{{$i}}{{end}}]) as position, unnest([{{join .Texts ", "}}]) as v
   from (select * from ({{.Rows}}){{with .Limit}} limit {{.}}{{end}})
 ),
-shaped as (select *, {{template "shape of v" .Shapes}} as shape from cells where v is not null),
+{{- with .Shapes}}
+matched as (select *, {{template "pattern of v" .}} as pattern from cells where v is not null),
+shaped as (select *, {{template "shape of v" .}} as shape from matched),
 valued as (
   select *,
-    case when shape = 0 then v {{range .Shapes}}{{if .Number}}
-      when shape = {{.Index}} then lower({{template "as number" (.Reading "v")}}){{end}}{{end}}
-    end as number,
-    case shape {{range .Shapes}}{{if .AsTime}}
-      when {{.Index}} then {{.AsTime}}{{end}}{{end}}
-    end as moment
+    case when shape in ({{.Bare}}) then v
+      when shape in ({{.WithPoint}}) then lower({{.AsPoint}})
+      when shape in ({{.WithComma}}) then lower({{.AsComma}}) end as number,
+    case when shape in ({{.Times}}) and contains(v, ':') then {{.AsAnyTime}} end as moment
   from shaped
 ),
+{{- end}}
 parts as (
   select *, split_part(split_part(number, 'e', 1), '.', 1) as whole, split_part(split_part(number, 'e', 1), '.', 2) as fraction,
     case when contains(number, 'e') then cast(split_part(number, 'e', 2) as integer) else 0 end as exponent
