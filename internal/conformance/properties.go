@@ -33,6 +33,9 @@ func (s *suite) model(t *testing.T) {
 				cells = append(cells, row.cells())
 			}
 			run := p.run(m.settings, timeText(at), p.values(modelColumns, cells...))
+			if rapid.Bool().Draw(t, "rows are counted") {
+				run.Source.Rows = int64(len(rows))
+			}
 			counts, accepted := m.record(rows, at)
 			if !accepted {
 				p.refused(run)

@@ -21,7 +21,7 @@ type badKeys struct {
 // judgeBadKeys refuses the run for its bad keys, or notes that they are skipped.
 // It returns the number of current versions that skipped keys have.
 func (r *recorder) judgeBadKeys(ctx context.Context) (heldBack int64, err error) {
-	if err := r.stage(ctx, "bad_keys", "look for bad keys", render("find bad keys", r.plan)); err != nil {
+	if r.plan.BadKeys, err = r.stage(ctx, "find bad keys", "look for bad keys"); err != nil {
 		return 0, err
 	}
 	var found []badKeys

@@ -66,20 +66,25 @@ func (r *recorder) inspectTable(ctx context.Context) error {
 	if err := r.checkOpenEnd(ctx); err != nil || !r.plan.Exists {
 		return err
 	}
-	var strayEnd, laterTime sql.NullString
 	c := &r.before
-	if err := engine.Scan(ctx, r.session, render("census", r.plan), &c.versions, &c.current, &c.live, &strayEnd, &laterTime); err != nil {
+	if err := engine.Scan(ctx, r.session, render("census", r.plan), &c.versions, &c.current, &c.live); err != nil {
+		return fmt.Errorf("cannot read the history: %w", err)
+	}
+	if r.isAsLeft() {
+		return nil
+	}
+	var strayEnd, laterTime sql.NullString
+	if err := engine.Scan(ctx, r.session, render("latest times", r.plan), &strayEnd, &laterTime); err != nil {
 		return fmt.Errorf("cannot read the history: %w", err)
 	}
 	if strayEnd.Valid {
 		return refuse("some versions end at %s, which marks them as open, but dbt_valid_to_current is not that value; "+
 			"set it to that value again, or update those rows first", strayEnd.String)
 	}
-	if r.isAsLeft() || r.repeats != nil {
-		return nil
-	}
 	// Without updated_at, every time in the table is the time of a run.
-	if laterTime.Valid && r.Settings.UpdatedAt == "" && r.table.Last == nil && !r.At.IsNow() {
+	last := r.table.Last
+	onlyRunTimes := r.Settings.UpdatedAt == "" && (last == nil || last.Settings.UpdatedAt == "")
+	if laterTime.Valid && onlyRunTimes && r.repeats == nil && !r.At.IsNow() {
 		return olderThan(r.result.At, "a change that the table has at "+laterTime.String)
 	}
 	var doubled int64
@@ -88,12 +93,13 @@ func (r *recorder) inspectTable(ctx context.Context) error {
 	return err
 }
 
-// isAsLeft reports that the last run left no key with two open versions, and that
-// nothing has written to the table since. Then only changed keys need that check.
+// isAsLeft reports that the last run left the table sound under the same key and
+// open end, and that nothing has written to it since. Then only the keys that
+// change are checked again.
 func (r *recorder) isAsLeft() bool {
 	last := r.table.Last
 	return last != nil && last.Skipped == 0 && slices.Equal(last.Settings.Key, r.Settings.Key) &&
-		last.Versions == r.before.versions && last.OpenVersions == r.before.current
+		last.Settings.OpenEnd == r.Settings.OpenEnd && last.Versions == r.before.versions && last.OpenVersions == r.before.current
 }
 
 func (r *recorder) checkOpenEnd(ctx context.Context) error {

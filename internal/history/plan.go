@@ -18,8 +18,12 @@ type plan struct {
 	Ignore bool
 	// Careful counts identical rows once and leaves out bad keys.
 	Careful bool
+	// DropsUnchanged is set if the unchanged keys can be counted by subtraction.
+	DropsUnchanged bool
 
-	Source, History, Changes, BadKeys string
+	Source, History string
+	// These are the scratch tables.
+	Differences, Changes, BadKeys string
 
 	Columns         []column
 	Keys            []keyPart
@@ -93,8 +97,6 @@ func (r *recorder) makePlan(ctx context.Context) error {
 		Dialect: r.session, Strategy: s.Strategy, Deletes: s.Deletes, Ignore: len(s.Ignore) > 0,
 		Source: r.Source.Query, History: r.table.SQL(r.session), Exists: r.table.Exists(),
 	}
-	p.Changes, _ = p.Scratch(r.Table, "changes")
-	p.BadKeys, _ = p.Scratch(r.Table, "bad_keys")
 	r.plan = p
 
 	incoming, err := r.session.Describe(ctx, p.Source)

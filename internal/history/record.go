@@ -13,6 +13,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"asof/internal/engine"
@@ -26,6 +28,8 @@ var render = engine.Templates(sqlFiles, "sql/*.sql")
 // Source is the present state of the table whose history is kept.
 type Source struct {
 	Query string
+	// Rows is the number of the query's rows, if that is known for certain. It saves some time.
+	Rows int64
 	// Name and Checksum tell in the ledger what was read.
 	Name, Checksum string
 	// Reading is kept in the ledger for the source's own use in the next run.
@@ -124,6 +128,7 @@ type recorder struct {
 	plan    *plan
 	before  census
 	tally   tally
+	scratch []string
 	result  Result
 }
 
@@ -189,20 +194,35 @@ func (r *recorder) findChanges(ctx context.Context) error {
 }
 
 func (r *recorder) stageChanges(ctx context.Context) error {
-	if err := r.stage(ctx, "changes", "compare the source with the history", render("find changes", r.plan)); err != nil {
+	r.plan.DropsUnchanged = r.Source.Rows > 0 && r.plan.Exists && !r.plan.Careful
+	var err error
+	if r.plan.Exists {
+		if r.plan.Differences, err = r.stage(ctx, "find differences", "compare the source with the history"); err != nil {
+			return err
+		}
+	}
+	if r.plan.Changes, err = r.stage(ctx, "date changes", "prepare the new versions"); err != nil {
 		return err
 	}
 	c, t := &r.result.Counts, &r.tally
-	return engine.Scan(ctx, r.session, render("tally", r.plan),
+	err = engine.Scan(ctx, r.session, render("tally", r.plan),
 		&c.New, &c.Changed, &c.Deleted, &c.Unchanged, &t.closed, &t.withTimeOfDay, &t.suspects, &t.currentJoined)
+	if r.plan.DropsUnchanged {
+		c.Unchanged = r.Source.Rows - c.New - c.Changed
+		t.currentJoined += c.Unchanged
+	}
+	return err
 }
 
-// stage fills a scratch table, which a dry run does too.
-func (r *recorder) stage(ctx context.Context, scratch, purpose, query string) error {
-	_, createAs := r.session.Scratch(r.Table, scratch)
-	statement := engine.Statement{Purpose: purpose, SQL: createAs + "\n" + query}
+// stage fills a scratch table from a template, which a dry run does too.
+func (r *recorder) stage(ctx context.Context, template, purpose string) (table string, err error) {
+	table, createAs := r.session.Scratch(r.Table, strings.ReplaceAll(template, " ", "_"))
+	if !slices.Contains(r.scratch, table) {
+		r.scratch = append(r.scratch, table)
+	}
+	statement := engine.Statement{Purpose: purpose, SQL: createAs + "\n" + render(template, r.plan)}
 	r.result.Plan = append(r.result.Plan, statement)
-	return execute(ctx, r.session, []engine.Statement{statement})
+	return table, execute(ctx, r.session, []engine.Statement{statement})
 }
 
 func execute(ctx context.Context, session engine.Session, statements []engine.Statement) error {

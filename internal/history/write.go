@@ -12,11 +12,7 @@ import (
 
 func (r *recorder) write(ctx context.Context) error {
 	statements := r.writeStatements()
-	scratch := []string{r.plan.Changes}
-	if r.plan.Careful {
-		scratch = append(scratch, r.plan.BadKeys)
-	}
-	for _, table := range scratch {
+	for _, table := range r.scratch {
 		statements = append(statements, engine.Statement{Purpose: "drop a scratch table", SQL: "drop table " + table})
 	}
 	r.result.Plan = append(r.result.Plan, statements...)

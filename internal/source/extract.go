@@ -20,8 +20,9 @@ type Extract struct {
 	how     How
 
 	// rows is the query of the cells, which columns refer to.
-	rows    string
-	columns []column
+	rows     string
+	rowCount int64
+	columns  []column
 	// usualMark is how the format writes a decimal, if it has a usual way.
 	usualMark string
 	// marksVary is set for text that people's programs write in their own locale.

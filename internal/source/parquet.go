@@ -26,6 +26,9 @@ func (e *Extract) readParquet(ctx context.Context) error {
 		return nil
 	}
 	columns, err := e.session.Describe(ctx, e.rows)
+	if err == nil {
+		err = engine.Scan(ctx, e.session, "select count(*) from ("+e.rows+")", &e.rowCount)
+	}
 	if err != nil {
 		return damaged(err)
 	}

@@ -22,6 +22,8 @@ type Wanted struct {
 // Typed is an extract as a query with typed columns.
 type Typed struct {
 	Query string
+	// Rows is zero unless the format tells the number of rows.
+	Rows int64
 	// Empty lists the columns that still have no type, because they have had no value.
 	Empty []string
 	// NowText has the columns that become text, with an expression over Query's
@@ -185,7 +187,7 @@ func (e *Extract) settleByCast(ctx context.Context, c *typedColumn) error {
 }
 
 func (e *Extract) typed(columns []*typedColumn) *Typed {
-	typed := &Typed{}
+	typed := &Typed{Rows: e.rowCount}
 	selected := make([]string, len(columns))
 	for i, c := range columns {
 		selected[i] = c.value + " as " + e.session.Quote(c.name)

@@ -219,7 +219,7 @@ func (t *tracker) recordAs(ctx context.Context, typed *source.Typed) (_ *history
 	kept := t.memory
 	kept.Empty = slices.DeleteFunc(slices.Clone(kept.Empty), func(name string) bool { return slices.Contains(names, name) })
 	kept.Empty = slices.Sorted(slices.Values(append(kept.Empty, typed.Empty...)))
-	t.run.Source.Query, t.run.Source.NowText = typed.Query, typed.NowText
+	t.run.Source.Query, t.run.Source.Rows, t.run.Source.NowText = typed.Query, typed.Rows, typed.NowText
 	if t.run.Source.Reading, err = json.Marshal(kept); err != nil {
 		return nil, err
 	}

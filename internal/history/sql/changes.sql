@@ -1,45 +1,22 @@
 {{/*
-What a run changes, in one read of the source and one full join. The result has
-a row for each key that the run acts on. All other keys collapse into one row
-for each outcome, whose count is all that the guards need of them. The names of
-the steps have a prefix, or they would hide a user's table of the same name.
+Step one: what differs, in one read of the source and one full join. The result
+has a row for each key that the run acts on. All other keys collapse into one
+row for each outcome, whose count is all that the guards need of them.
 */}}
-{{define "find changes"}}
-with asof_source as (
-  {{if .Careful}}select * from ({{template "source rows" .}}) as side
-  where not ({{template "key is null" .}}) and {{template "not skipped" .}}
-  {{- else}}{{template "source rows" .}}{{end}}
-),
-{{- if .Exists}}
-asof_versions as not materialized (
-  {{template "versions" .}}
-),
-asof_current as (
-  select * from asof_versions as side where is_current{{if .Careful}} and {{template "not skipped" .}}{{end}}
-),
-{{template "differences" .}},
-{{template "boundaries" .}},
-asof_dated as (
-  select d.*, b.open_versions, {{template "start" .}} as starts_at
-  from asof_differences as d left join asof_boundaries as b on {{.SameKey "d" "b"}}
-)
-{{- else}}
-asof_dated as (
-  select s.*, case when {{template "too far ahead" .}} then 'future' else 'new' end as outcome,
-    true as acts, false as was_current, 1 as copies, 0 as open_versions,
-    coalesce(updated_at, {{.RunTime}}) as starts_at
-  from asof_source as s
-)
+{{define "find differences"}}
+select outcome, acts, was_current, count(*) as copies
+  {{- range .Carried}},
+  case when acts then {{.}} end as {{.}}
+  {{- end}}
+from (select *, outcome not in ('unchanged', 'absent') as acts from ({{template "compare" .}}
+) as compared) as flagged
+{{- if .DropsUnchanged}}
+where outcome <> 'unchanged'
 {{- end}}
-select outcome, acts, was_current, copies, open_versions, {{template "keys" .}},
-  {{range .Columns}}{{.Alias}}, {{end}}{{if .Exists}}row_id, {{end}}starts_at,
-  coalesce(updated_at, {{.RunTime}}) as updated_at,
-  {{.MD5 (include "version id" .)}} as version_id
-from asof_dated
+group by 1, 2, 3{{range $i, $name := .Carried}}, {{$.Position $i 5}}{{end}}
 {{end}}
 
-{{define "differences" -}}
-asof_compared as (
+{{define "compare"}}
   select
     case
       when s.present is null then
@@ -62,17 +39,38 @@ asof_compared as (
     {{range .Columns}}s.{{.Alias}}, {{end}}
     {{- end}}
     s.updated_at, s.updated_at_as_given
-  from asof_source as s full join asof_current as h on {{.SameKey "s" "h"}}
-),
-asof_differences as materialized (
-  select outcome, acts, was_current, count(*) as copies
-    {{- range .Carried}},
-    case when acts then {{.}} end as {{.}}
-    {{- end}}
-  from (select *, outcome not in ('unchanged', 'absent') as acts from asof_compared) as flagged
-  group by 1, 2, 3{{range $i, $name := .Carried}}, {{$.Position $i 5}}{{end}}
-)
+  from ({{template "good source rows" .}}) as s
+  full join (
+    select * from ({{template "versions" .}}) as side
+    where is_current{{if .Careful}} and {{template "not skipped" .}}{{end}}
+  ) as h on {{.SameKey "s" "h"}}
 {{- end}}
+
+{{define "good source rows" -}}
+{{if .Careful}}select * from ({{template "source rows" .}}) as side
+  where not ({{template "key is null" .}}) and {{template "not skipped" .}}
+{{- else}}{{template "source rows" .}}{{end}}
+{{- end}}
+
+{{/* Step two: when each change happens, and its id. On a first run every row is a change. */}}
+{{define "date changes"}}
+select outcome, acts, was_current, copies, open_versions, {{template "keys" .}},
+  {{range .Columns}}{{.Alias}}, {{end}}{{if .Exists}}row_id, {{end}}starts_at,
+  coalesce(updated_at, {{.RunTime}}) as updated_at,
+  {{.MD5 (include "version id" .)}} as version_id
+from (
+{{- if .Exists}}
+  select d.*, b.open_versions, {{template "start" .}} as starts_at
+  from {{.Differences}} as d
+  left join ({{template "boundaries" .}}) as b on {{.SameKey "d" "b"}}
+{{- else}}
+  select s.*, case when {{template "too far ahead" .}} then 'future' else 'new' end as outcome,
+    true as acts, false as was_current, 1 as copies, 0 as open_versions,
+    coalesce(updated_at, {{.RunTime}}) as starts_at
+  from ({{template "good source rows" .}}) as s
+{{- end}}
+) as dated
+{{end}}
 
 {{define "changed" -}}
 {{if eq .Strategy "timestamp" -}}
@@ -92,14 +90,12 @@ s.updated_at > {{.FutureLimit}}{{with .OpenEnd}} or s.updated_at >= {{.}}{{end}}
 
 {{/* A key's boundary is the latest start or end of any of its versions. */}}
 {{define "boundaries" -}}
-asof_boundaries as (
-  select {{range .Keys}}v.{{.Alias}}, {{end}}
+select {{range .Keys}}v.{{.Alias}}, {{end}}
     max(case when v.valid_from is null or v.valid_to > v.valid_from then v.valid_to else v.valid_from end) as boundary,
     count(case when v.is_current then 1 end) as open_versions
-  from asof_versions as v
-  where exists (select 1 from asof_differences as d where {{.SameKey "d" "v"}})
+  from ({{template "versions" .}}) as v
+  join (select * from {{.Differences}} where acts) as d on {{.SameKey "v" "d"}}
   group by {{range $i, $key := .Keys}}{{if $i}}, {{end}}v.{{.Alias}}{{end}}
-)
 {{- end}}
 
 {{/* When the old version ends and the new one starts. A deleted key has no updated_at. */}}

@@ -1,8 +1,13 @@
 {{/* The stored table before the run. */}}
 {{define "census"}}
-select count(*), count(case when is_current then 1 end),
-  count(case when is_current and not is_marker then 1 end),
-  {{- /* An end that no version starts at, and that no run can have set. */}}
+select (select count(*) from {{.History}}), count(*), count(case when not is_marker then 1 end)
+from ({{template "versions" .}}) as versions
+where is_current
+{{end}}
+
+{{define "latest times"}}
+select
+  {{- /* An end that no version starts at and no run can have set is an open end. */}}
   case when max(valid_to) > {{.FutureLimit}} and max(valid_to) > {{.NextMicrosecond "max(valid_from)"}}
     then {{.AsText "max(valid_to)"}}
     {{- with .FormerOpenEnd}}
