@@ -52,7 +52,10 @@ type LedgerColumn struct {
 // IsLedger reports whether a table's name is one that asof keeps for itself.
 func IsLedger(name string) bool { return strings.HasSuffix(strings.ToLower(name), ledgerSuffix) }
 
-func (t *Table) ledger() engine.Relation { return t.Beside(t.Name + ledgerSuffix) }
+// LedgerName returns the name of a history's ledger.
+func LedgerName(table string) string { return table + ledgerSuffix }
+
+func (t *Table) ledger() engine.Relation { return t.Beside(LedgerName(t.Name)) }
 
 // RunAt returns the latest recorded run at or before a time, or nil.
 func (t *Table) RunAt(ctx context.Context, at time.Time) (*Entry, error) {

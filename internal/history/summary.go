@@ -1,0 +1,15 @@
+package history
+
+import "fmt"
+
+// Summary words the result's counts.
+func (r *Result) Summary() string {
+	if r.Repeated {
+		return "already recorded"
+	}
+	summary := fmt.Sprintf("%d new, %d changed, %d deleted, %d unchanged", r.New, r.Changed, r.Deleted, r.Unchanged)
+	if r.Skipped > 0 {
+		summary += fmt.Sprintf(", %d skipped", r.Skipped)
+	}
+	return summary
+}
