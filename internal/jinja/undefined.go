@@ -33,6 +33,11 @@ func IsUndefined(v starlark.Value) bool {
 	return ok
 }
 
+// NewUndefined returns an undefined value for a host function to give, as lenient as the render on thread.
+func NewUndefined(thread *starlark.Thread, name string) *Undefined {
+	return rendererOf(thread).undefined(name, "")
+}
+
 func (r *renderer) undefined(name, owner string) *Undefined {
 	return &Undefined{Name: name, owner: owner, lenient: r.lenient}
 }
