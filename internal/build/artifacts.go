@@ -1,0 +1,97 @@
+package build
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"asof/internal/jinja"
+	"asof/internal/project"
+	"asof/internal/project/api"
+)
+
+// writeCompiled puts the node's SQL where dbt would.
+func (j *job) writeCompiled() error {
+	n := j.node
+	file := path.Clean("/" + n.Path) // so that a folder outside the project stays under target
+	if name := strings.TrimSuffix(path.Base(file), path.Ext(file)); path.Ext(file) != ".sql" || n.Kind == project.Snapshot && name != n.Name {
+		own := n.Name
+		if n.Kind == project.Test {
+			own = n.Relation.Place().Name // short enough for a file
+		}
+		file = path.Join(file, path.Base(own)+".sql")
+	}
+	return j.writeArtifact(path.Join("compiled", n.Package.Name, file), j.result.SQL)
+}
+
+func (r *run) writeArtifact(name, text string) error {
+	file, content := filepath.Join(r.project.TargetDir(), name), []byte(r.redact(text))
+	err := os.WriteFile(file, content, 0o666)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(file), 0o777); err == nil {
+			err = os.WriteFile(file, content, 0o666)
+		}
+	}
+	return err
+}
+
+// writeResults writes run_results.json in version 6 of dbt's schema.
+func (r *run) writeResults() error {
+	p := r.project
+	results := make([]starlark.Value, len(r.results))
+	for i, result := range r.results {
+		results[i] = result.describe()
+	}
+	text, err := jinja.JSON(api.Dict(
+		"metadata", api.Dict(
+			"dbt_schema_version", "https://schemas.getdbt.com/dbt/run-results/v6.json",
+			"dbt_version", api.DbtVersion,
+			"generated_at", timestamp(time.Now()),
+			"invocation_id", p.InvocationID,
+			"invocation_started_at", timestamp(p.StartedAt),
+			"env", api.Dict(),
+		),
+		"results", results,
+		"elapsed_time", time.Since(p.StartedAt).Seconds(),
+		"args", api.Dict("which", p.Options.Command, "target", p.Target.Name, "full_refresh", p.Options.FullRefresh, "fail_fast", p.Options.FailFast),
+	), false)
+	if err != nil {
+		return err
+	}
+	return r.writeArtifact("run_results.json", text)
+}
+
+// describe gives the result as run_results.json and on-run-end hooks have it.
+func (r Result) describe() *starlark.Dict {
+	message := r.Message
+	if message == "" {
+		message = "OK"
+	}
+	timing, response := []starlark.Value{}, api.Dict()
+	if !r.Compiled.IsZero() {
+		timing = append(timing,
+			api.Dict("name", "compile", "started_at", timestamp(r.Started), "completed_at", timestamp(r.Compiled)),
+			api.Dict("name", "execute", "started_at", timestamp(r.Compiled), "completed_at", timestamp(r.Finished)))
+	}
+	if r.Status == Success {
+		api.Set(response, "_message", message)
+	}
+	if r.Status == Success && r.Rows > 0 {
+		api.Set(response, "rows_affected", r.Rows)
+	}
+	return api.Dict(
+		"status", string(r.Status), "timing", timing, "thread_id", fmt.Sprint("Thread-", r.Thread),
+		"execution_time", r.Finished.Sub(r.Started).Seconds(), "adapter_response", response, "message", message, "failures", nil,
+		"unique_id", r.Node.ID, "compiled", r.SQL != "", "compiled_code", api.OrNone(r.SQL),
+		"relation_name", api.OrNone(r.Node.RelationName()), "batch_results", nil,
+	)
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000Z") }

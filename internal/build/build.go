@@ -1,0 +1,182 @@
+// Package build runs a project's graph.
+//
+// Run creates the schemas, runs the project's hooks, and gives each selected node
+// to a job as soon as its parents are done (schedule.go). A job (job.go) compiles
+// its node and builds it in one transaction, between its hooks: model.go,
+// incremental.go, external.go, seed.go and snapshot.go each hold one way to build.
+package build
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/jinja"
+	"asof/internal/project"
+	"asof/internal/project/profile"
+)
+
+//go:embed sql
+var sqlFiles embed.FS
+
+var render = engine.Templates(sqlFiles, "sql/*.sql")
+
+// Options say what to run and how.
+type Options struct {
+	// Nodes are the selected nodes that the command works on, each after its parents.
+	Nodes []*project.Node
+	// CompileOnly writes the nodes' SQL and builds nothing.
+	CompileOnly bool
+	// DryRun, At and AllowMassDelete are for snapshots. A dry run writes nothing and runs no hooks.
+	DryRun, AllowMassDelete bool
+	At                      history.Moment
+	Access                  profile.Access
+	// Finished receives each result as it comes, one at a time.
+	Finished func(Result)
+}
+
+// Status is how a node ended, in the words of run_results.json.
+type Status string
+
+// The statuses.
+const (
+	Success Status = "success"
+	Failed  Status = "error"
+	Skipped Status = "skipped"
+)
+
+// Result is what became of one node.
+type Result struct {
+	Node   *project.Node
+	Status Status
+	// Message says what was done, what went wrong, or why the node was skipped.
+	Message string
+	// SQL is the compiled code.
+	SQL string
+	// Rows counts what a seed or an incremental model wrote.
+	Rows int64
+	// History is set for a snapshot that was taken.
+	History *history.Result
+
+	Thread                      int
+	Started, Compiled, Finished time.Time
+}
+
+// NoConnection is a target that cannot be reached, so that nothing ran.
+type NoConnection struct{ error }
+
+func (e NoConnection) Unwrap() error { return e.error }
+
+// run is one call of Run.
+type run struct {
+	Options
+	project *project.Project
+	redact  func(string) string
+	// vars are the globals that every template of the run has.
+	vars    jinja.Vars
+	schemas map[engine.Relation]*schema
+
+	connect func() (engine.Database, error)
+	db      engine.Database
+	results []Result
+}
+
+// Run runs the nodes, and writes the artifacts. A node's failure is in its result, not in the error.
+func Run(ctx context.Context, p *project.Project, options Options) (_ []Result, err error) {
+	r := &run{Options: options, project: p, redact: profile.Redactor(p.Target)}
+	r.Access.ReadOnly = r.DryRun
+	r.connect = sync.OnceValues(func() (_ engine.Database, err error) {
+		r.db, err = p.Target.Connect(ctx, r.Access)
+		return r.db, err
+	})
+	defer func() {
+		if r.db != nil {
+			err = errors.Join(err, r.db.Close())
+		}
+	}()
+	r.vars = r.newVars(ctx)
+
+	switch {
+	case len(r.Nodes) == 0:
+	case r.CompileOnly: // it connects only if a template asks for the database
+		r.runNodes(ctx, max(p.Target.Threads, runtime.GOMAXPROCS(0)))
+	default:
+		if _, err := r.connect(); err != nil {
+			return nil, NoConnection{err}
+		}
+		if err := r.build(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if !r.DryRun {
+		err = r.writeResults()
+	}
+	return r.results, err
+}
+
+func (r *run) build(ctx context.Context) error {
+	if r.DryRun {
+		r.runNodes(ctx, r.project.Target.Threads)
+		return nil
+	}
+	if err := r.withSession(ctx, r.createSchemas); err != nil {
+		return err
+	}
+	if r.runOperations(ctx, project.OnRunStart) {
+		if err := r.withSession(ctx, r.listSchemas); err != nil {
+			return err
+		}
+		r.runNodes(ctx, r.project.Target.Threads)
+	} else {
+		for _, n := range r.Nodes {
+			r.finish(skipped(n, "an on-run-start hook failed"))
+		}
+	}
+	r.addResultVars()
+	r.runOperations(ctx, project.OnRunEnd)
+	return nil
+}
+
+// runOperations runs the project's hooks until one fails, and reports whether none did.
+func (r *run) runOperations(ctx context.Context, moment string) bool {
+	return !slices.ContainsFunc(r.project.Operations(moment), func(n *project.Node) bool {
+		result := r.runJob(ctx, n, 0)
+		r.finish(result)
+		return result.Status != Success
+	})
+}
+
+func (r *run) finish(result Result) {
+	result.Message, result.SQL = r.redact(result.Message), r.redact(result.SQL)
+	r.results = append(r.results, result)
+	if r.Finished != nil {
+		r.Finished(result)
+	}
+}
+
+func skipped(n *project.Node, format string, args ...any) Result {
+	return Result{Node: n, Status: Skipped, Message: fmt.Sprintf(format, args...)}
+}
+
+func (r *run) session(ctx context.Context) (engine.Session, error) {
+	db, err := r.connect()
+	if err != nil {
+		return nil, err
+	}
+	return db.Session(ctx)
+}
+
+func (r *run) withSession(ctx context.Context, work func(context.Context, engine.Session) error) error {
+	session, err := r.session(ctx)
+	if err != nil {
+		return NoConnection{err}
+	}
+	return errors.Join(work(ctx, session), session.Close())
+}

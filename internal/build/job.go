@@ -1,0 +1,259 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"asof/internal/engine"
+	"asof/internal/jinja"
+	"asof/internal/project"
+	"asof/internal/project/document"
+)
+
+// job runs one node, in a session of its own.
+type job struct {
+	*run
+	node    *project.Node
+	config  *document.Value
+	scope   *project.Scope
+	session engine.Session
+	// stored is what stands under the node's name: table, view or nothing.
+	stored string
+	result Result
+}
+
+// materialization is one way to build a node.
+type materialization struct {
+	// check refuses a config that the materialization cannot follow. It may be nil.
+	check func(*job) error
+	build func(*job, context.Context) error
+	// macros are dbt's own for this work, which a project may not override.
+	macros []string
+}
+
+func (j *job) materialization() (materialization, error) {
+	tables := []string{"create_table_as", "get_create_table_as_sql"}
+	switch name := j.node.Materialized(); {
+	case j.node.Kind == project.Snapshot:
+		return materialization{nil, (*job).takeSnapshot, []string{
+			"snapshot_check_strategy", "snapshot_timestamp_strategy", "snapshot_hash_arguments", "snapshot_get_time",
+			"snapshot_merge_sql", "snapshot_staging_table", "build_snapshot_table", "build_snapshot_staging_table", "post_snapshot",
+		}}, nil
+	case j.node.Kind == project.Seed && name == "seed":
+		return materialization{nil, (*job).loadSeed, []string{"create_csv_table", "reset_csv_table", "load_csv_rows"}}, nil
+	case j.node.Kind == project.Seed:
+		return materialization{}, j.config.Get("materialized").Errorf("a seed cannot be materialized as %s", name)
+	case name == "view":
+		return materialization{nil, (*job).buildView, []string{"create_view_as", "get_create_view_as_sql"}}, nil
+	case name == "table":
+		return materialization{nil, (*job).buildTable, tables}, nil
+	case name == "external":
+		return materialization{(*job).checkExternal, (*job).buildExternal, append(tables, "write_to_file", "external_location")}, nil
+	case name == "incremental":
+		return materialization{(*job).checkIncremental, (*job).buildIncremental, append(tables, "get_merge_sql", "get_delete_insert_merge_sql",
+			"get_incremental_default_sql", "get_incremental_append_sql", "get_incremental_merge_sql", "get_incremental_delete_insert_sql")}, nil
+	default:
+		return materialization{}, j.config.Get("materialized").Errorf(
+			"asof cannot run the materialization %q; it has view, table, incremental, ephemeral and external", name)
+	}
+}
+
+func (r *run) runJob(ctx context.Context, n *project.Node, thread int) Result {
+	j := r.newJob(ctx, n)
+	j.result.Thread = thread
+	err := ctx.Err()
+	if err == nil {
+		err = errors.Join(j.do(ctx), j.close())
+	}
+	j.result.Finished = time.Now()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		j.result.Status, j.result.Message = Skipped, context.Cause(ctx).Error()
+	case errors.As(err, new(*jinja.Error)):
+		j.result.Status, j.result.Message = Failed, err.Error()
+	case err != nil:
+		j.result.Status, j.result.Message = Failed, n.At.File+": "+err.Error()
+	}
+	return j.result
+}
+
+func (r *run) newJob(ctx context.Context, n *project.Node) *job {
+	j := &job{run: r, node: n, config: n.Config, result: Result{Node: n, Status: Success, Started: time.Now()}}
+	j.scope = r.project.Scope(ctx, n, project.Runtime{Session: j.open, Vars: r.vars})
+	return j
+}
+
+func (j *job) open(ctx context.Context) (_ engine.Session, err error) {
+	if j.session == nil {
+		j.session, err = j.run.session(ctx)
+	}
+	return j.session, err
+}
+
+func (j *job) close() error {
+	if j.session == nil {
+		return nil
+	}
+	return j.session.Close()
+}
+
+func (j *job) do(ctx context.Context) error {
+	switch {
+	case j.node.Err != nil:
+		return j.node.Err
+	case j.CompileOnly:
+		return j.compile()
+	case j.node.Kind == project.Operation:
+		if err := j.compile(); err != nil {
+			return err
+		}
+		return j.execUsers(ctx, j.result.SQL)
+	}
+	how, err := j.materialization()
+	if err := cmp.Or(j.project.CheckNotOverridden(j.node, how.macros), err); err != nil {
+		return err
+	}
+	if how.check != nil {
+		if err := how.check(j); err != nil {
+			return err
+		}
+	}
+	return steps(ctx,
+		func(context.Context) error { return j.compile() },
+		j.lookAtStored,
+		j.hooks(project.PreHook, false),
+		func(ctx context.Context) error { return how.build(j, ctx) },
+		j.hooks(project.PostHook, false),
+	)
+}
+
+type step = func(context.Context) error
+
+// steps runs each in turn, until one fails.
+func steps(ctx context.Context, all ...step) error {
+	for _, next := range all {
+		if err := next(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) compile() (err error) {
+	defer func() { j.result.Compiled = time.Now() }()
+	if j.node.Kind == project.Seed {
+		return nil
+	}
+	if j.result.SQL, err = j.scope.Compile(); err != nil || j.DryRun {
+		return err
+	}
+	if err = j.writeCompiled(); err != nil && !j.CompileOnly {
+		j.project.Warn(err) // a folder that cannot be written must not leave a hole in a history
+		return nil
+	}
+	return err
+}
+
+func (j *job) lookAtStored(ctx context.Context) error {
+	if _, err := j.open(ctx); err != nil || j.DryRun {
+		return err
+	}
+	schema := j.schemas[schemaOf(j.node)]
+	if schema.err != nil {
+		return fmt.Errorf("cannot create the schema %s: %w", schemaOf(j.node).Schema, schema.err)
+	}
+	j.stored = schema.kindOf(j.place().Name)
+	if j.node.Kind == project.Snapshot {
+		return nil
+	}
+	return j.refuseToReplaceHistory(ctx, schema)
+}
+
+func (j *job) place() engine.Relation { return j.node.Relation.Place() }
+
+// table is the node's relation as SQL.
+func (j *job) table() string { return j.node.Relation.String() }
+
+func (j *job) isFullRefresh() bool {
+	return j.config.Get("full_refresh").Bool(j.project.Options.FullRefresh)
+}
+
+// transaction runs the work between the node's hooks, completely or not at all.
+func (j *job) transaction(ctx context.Context, work ...step) error {
+	if err := j.session.Begin(ctx, j.place()); err != nil {
+		return err
+	}
+	err := steps(ctx, slices.Concat([]step{j.begin}, work, []step{j.end, j.session.Commit})...)
+	if err != nil {
+		err = errors.Join(err, j.session.Rollback())
+	}
+	return err
+}
+
+// begin and end are the first and last steps of a node's transaction.
+func (j *job) begin(ctx context.Context) error {
+	return steps(ctx, j.hooks(project.PreHook, true), j.header)
+}
+
+func (j *job) end(ctx context.Context) error {
+	return steps(ctx, j.hooks(project.PostHook, true), j.persistDocs, j.applyGrants)
+}
+
+func (j *job) header(ctx context.Context) error {
+	return j.execUsers(ctx, j.config.Get("sql_header").Text())
+}
+
+func (j *job) hooks(key string, inTransaction bool) step {
+	return func(ctx context.Context) error {
+		for _, hook := range j.config.Get(key).Items() {
+			if j.DryRun || hook.Get("transaction").Bool(true) != inTransaction {
+				continue
+			}
+			sql, err := j.scope.Render(hook.Get("sql"))
+			if err != nil {
+				return err
+			}
+			if err := j.execUsers(ctx, sql); err != nil {
+				return hook.Get("sql").Errorf("a %s failed: %w", key, err)
+			}
+		}
+		return nil
+	}
+}
+
+// exec runs statements that asof wrote.
+func (j *job) exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := j.session.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// execUsers runs SQL that the user wrote, which an error may therefore quote.
+func (j *job) execUsers(ctx context.Context, sql string) error {
+	if project.IsBlank(sql) {
+		return nil
+	}
+	if _, err := j.open(ctx); err != nil {
+		return err
+	}
+	return project.WithDetail(j.exec(ctx, sql))
+}
+
+func (j *job) describe(ctx context.Context, table string) ([]engine.Column, error) {
+	return j.session.Describe(ctx, "select * from "+table)
+}
+
+func (j *job) quoted(names []string) []string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = j.session.Quote(name)
+	}
+	return quoted
+}

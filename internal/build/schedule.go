@@ -1,0 +1,97 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"asof/internal/project"
+)
+
+var errFailFast = errors.New("another node failed, and --fail-fast is set")
+
+// scheduler hands out each selected node once all that it depends on is done.
+// Order and failure pass through the nodes that are not selected.
+type scheduler struct {
+	*run
+	selected map[*project.Node]bool
+	// parentsDone counts for each node.
+	parentsDone map[*project.Node]int
+	// blockedBy is the failed ancestor of a node.
+	blockedBy map[*project.Node]*project.Node
+	// ready is in reverse order, so that the next node is cheap to take.
+	ready []*project.Node
+}
+
+func (r *run) runNodes(ctx context.Context, threads int) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := r.newScheduler()
+	finished := make(chan Result)
+	var idle []int
+	for thread := threads; thread > 0; thread-- {
+		idle = append(idle, thread)
+	}
+	for len(s.ready) > 0 || len(idle) < threads {
+		if len(s.ready) > 0 && len(idle) > 0 {
+			n, thread := pop(&s.ready), pop(&idle)
+			go func() { finished <- r.runJob(ctx, n, thread) }()
+			continue
+		}
+		result := <-finished
+		idle = append(idle, result.Thread)
+		r.finish(result)
+		if result.Status == Failed && !r.CompileOnly {
+			s.blockedBy[result.Node] = result.Node
+		}
+		if result.Status == Failed && r.project.Options.FailFast {
+			stop(errFailFast)
+		}
+		s.release(result.Node)
+	}
+}
+
+func pop[T any](stack *[]T) T {
+	last := len(*stack) - 1
+	top := (*stack)[last]
+	*stack = (*stack)[:last]
+	return top
+}
+
+func (r *run) newScheduler() *scheduler {
+	s := &scheduler{run: r, selected: map[*project.Node]bool{}, parentsDone: map[*project.Node]int{}, blockedBy: map[*project.Node]*project.Node{}}
+	for _, n := range r.Nodes {
+		s.selected[n] = true
+	}
+	for _, n := range slices.Backward(r.project.Nodes) {
+		if len(n.Parents) == 0 {
+			s.admit(n)
+		}
+	}
+	return s
+}
+
+// release passes on that a node is done.
+func (s *scheduler) release(n *project.Node) {
+	for _, child := range n.Children {
+		if cause := s.blockedBy[n]; cause != nil {
+			s.blockedBy[child] = cause
+		}
+		if s.parentsDone[child]++; s.parentsDone[child] == len(child.Parents) {
+			s.admit(child)
+		}
+	}
+}
+
+func (s *scheduler) admit(n *project.Node) {
+	switch cause := s.blockedBy[n]; {
+	case !s.selected[n]:
+		s.release(n)
+	case cause != nil:
+		s.finish(skipped(n, "%s failed", cause.Label()))
+		s.release(n)
+	default:
+		i, _ := slices.BinarySearchFunc(s.ready, n, func(a, b *project.Node) int { return project.CompareNodes(b, a) })
+		s.ready = slices.Insert(s.ready, i, n)
+	}
+}

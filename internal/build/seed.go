@@ -1,0 +1,137 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+	"asof/internal/project"
+	"asof/internal/report"
+)
+
+const rowsPerInsert = 1000
+
+// seedLoad is a seed on its way into its table.
+type seedLoad struct {
+	*job
+	*seedFile
+	// columns are the names as SQL.
+	columns []string
+	types   []seedType
+}
+
+func (j *job) loadSeed(ctx context.Context) error {
+	if j.stored == "view" {
+		return fmt.Errorf("%s is a view; drop it, or give the seed another name", j.place())
+	}
+	file, err := j.readSeed()
+	if err != nil {
+		return err
+	}
+	if len(file.names) == 1 && strings.ContainsAny(file.names[0], ",;\t|") {
+		j.project.Warn(j.node.Errorf("the seed has the one column %q; if its columns are not parted by %q, set the config delimiter", file.names[0], file.delimiter))
+	}
+	s := seedLoad{job: j, seedFile: file, columns: file.names}
+	if j.config.Get("quote_columns").Bool(true) {
+		s.columns = j.quoted(file.names)
+	}
+	for i, name := range file.names {
+		if chosen := j.config.Get("column_types", name); chosen != nil {
+			s.types = append(s.types, textType(chosen.Text()))
+		} else {
+			s.types = append(s.types, file.inferType(i))
+		}
+	}
+	j.result.Rows = int64(len(file.rows))
+	j.result.Message = report.Counted(j.result.Rows, "row")
+	if j.stored == "" || j.isFullRefresh() {
+		return j.transaction(ctx, s.create, s.fill, j.createIndexes)
+	}
+	return j.transaction(ctx, s.empty, func(ctx context.Context) error {
+		if err := s.fill(ctx); err != nil {
+			return fmt.Errorf("%w\nIf the seed's columns or their types have changed, pass --full-refresh.", err)
+		}
+		return nil
+	})
+}
+
+func (s seedLoad) create(ctx context.Context) error {
+	definitions := make([]string, len(s.columns))
+	for i, column := range s.columns {
+		definitions[i] = column + " " + s.types[i].sql
+	}
+	if s.stored != "" {
+		return s.exec(ctx, s.dropStored(), createTable(s.table(), definitions))
+	}
+	return s.exec(ctx, createTable(s.table(), definitions))
+}
+
+// empty keeps the table, as dbt does, and so its types.
+func (s seedLoad) empty(ctx context.Context) error {
+	stored, err := s.describe(ctx, s.table())
+	if err != nil {
+		return err
+	}
+	for i, name := range s.names {
+		if column, _ := findColumn(stored, name); column.Type.Kind == engine.Integer && s.types[i].sql == "float8" {
+			return fmt.Errorf("%s now has fractions, which its table's %s would round; pass --full-refresh", name, column.Type.Name)
+		}
+	}
+	return s.exec(ctx, "delete from "+s.table())
+}
+
+func (s seedLoad) fill(ctx context.Context) error {
+	if s.project.Target.Type == "duckdb" && s.config.Get("fast").Bool(true) {
+		return s.copy(ctx)
+	}
+	return s.insert(ctx)
+}
+
+// copy lets DuckDB read the file, as dbt-duckdb does, so that each cell gets the same value.
+func (s seedLoad) copy(ctx context.Context) error {
+	path, err := filepath.Abs(s.node.FilePath())
+	if err != nil {
+		return err
+	}
+	loaded, err := s.session.Exec(ctx, fmt.Sprintf("copy %s %s from %s (format csv, header true, delimiter %s)",
+		s.table(), inParentheses(s.columns), s.session.Literal(path), s.session.Literal(s.delimiter)))
+	if err != nil {
+		gist, _, _ := strings.Cut(project.WithDetail(err).Error(), "\n\n")
+		return fmt.Errorf("cannot load the seed: %s\nSet the column's type under column_types.", gist)
+	}
+	if loaded < s.result.Rows { // DuckDB guesses at comments and quotes
+		return fmt.Errorf("DuckDB read %d of the seed's %d rows; set the config fast to false", loaded, s.result.Rows)
+	}
+	return nil
+}
+
+func (s seedLoad) insert(ctx context.Context) error {
+	for rows := range slices.Chunk(s.rows, rowsPerInsert) {
+		tuples := make([]string, len(rows))
+		for i, row := range rows {
+			values := make([]string, len(row))
+			for column, cell := range row {
+				values[column] = s.literal(column, cell)
+			}
+			tuples[i] = inParentheses(values)
+		}
+		if err := s.exec(ctx, fmt.Sprintf("insert into %s %s values\n%s", s.table(), inParentheses(s.columns), strings.Join(tuples, ",\n"))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s seedLoad) literal(column int, cell string) string {
+	if isNullCell(cell) {
+		return "null"
+	}
+	if value, fits := s.types[column].read(cell); fits {
+		return s.session.Literal(value)
+	}
+	value, _ := s.types[column].read(strings.TrimSpace(cell))
+	return s.session.Literal(value)
+}

@@ -1,0 +1,167 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"asof/internal/engine"
+	"asof/internal/jinja"
+)
+
+// dbt's size for text that has none.
+const defaultTextSize = 256
+
+// Column is what adapter.get_columns_in_relation lists.
+type Column struct {
+	Fixed
+	Name, DataType         string
+	Size, Precision, Scale int
+}
+
+// Columns returns a template's list of an engine's columns.
+func Columns(columns []engine.Column) *starlark.List {
+	values := make([]starlark.Value, len(columns))
+	for i, column := range columns {
+		value := Column{Name: column.Name, DataType: column.Type.Name}
+		switch column.Type.Kind {
+		case engine.Integer:
+			value.Precision = column.Type.Size
+		case engine.Decimal:
+			value.Precision, value.Scale = column.Type.Size, column.Type.Scale
+		case engine.Text:
+			value.Size = max(column.Type.Size, 0)
+		}
+		values[i] = value
+	}
+	return starlark.NewList(values)
+}
+
+// TranslateType turns dbt's portable name for text into SQL's.
+func TranslateType(name string) string {
+	if strings.EqualFold(name, "string") {
+		return "TEXT"
+	}
+	return name
+}
+
+func (c Column) String() string { return fmt.Sprintf("<Column %s (%s)>", c.Name, c.spelling()) }
+
+// Type implements starlark.Value.
+func (Column) Type() string { return "Column" }
+
+// Equal implements jinja.Equaler.
+func (c Column) Equal(other starlark.Value) bool { return other == starlark.Value(c) }
+
+// Attr implements starlark.HasAttrs.
+func (c Column) Attr(name string) (starlark.Value, error) {
+	switch name {
+	case "name", "column":
+		return starlark.String(c.Name), nil
+	case "quoted":
+		return starlark.String(Quote(c.Name)), nil
+	case "dtype":
+		return starlark.String(c.DataType), nil
+	case "data_type", "expanded_data_type":
+		return starlark.String(c.spelling()), nil
+	case "char_size":
+		return intIf(c.Size > 0, c.Size), nil
+	case "numeric_precision":
+		return intIf(c.Precision > 0, c.Precision), nil
+	case "numeric_scale":
+		return intIf(c.Precision > 0, c.Scale), nil
+	case "string_size":
+		return Constant(name, starlark.MakeInt(cmp.Or(c.Size, defaultTextSize))), nil
+	case "is_string", "is_integer", "is_float", "is_numeric", "is_struct":
+		return Constant(name, starlark.Bool("is_"+c.family() == name)), nil
+	case "is_number":
+		return Constant(name, starlark.Bool(slices.Contains([]string{"integer", "float", "numeric"}, c.family()))), nil
+	case "literal":
+		return jinja.NewFunction(name, func(call jinja.Call) (starlark.Value, error) {
+			var value Text
+			err := call.Unpack("value", &value)
+			return starlark.String(string(value) + "::" + c.spelling()), err
+		}), nil
+	}
+	return columnClassAttribute(name), nil
+}
+
+func intIf(known bool, n int) starlark.Value {
+	if !known {
+		return starlark.None
+	}
+	return starlark.MakeInt(n)
+}
+
+// family goes by the type's whole name, as dbt does, so DECIMAL(10,2) has none.
+func (c Column) family() string {
+	switch name := strings.ToLower(c.DataType); name {
+	case "text", "varchar", "character", "character varying":
+		return "string"
+	case "numeric", "decimal":
+		return "numeric"
+	case "real", "float", "float4", "float8", "double", "double precision":
+		return "float"
+	case "tinyint", "smallint", "int", "integer", "bigint", "hugeint", "int1", "int2", "int4", "int8",
+		"utinyint", "usmallint", "uinteger", "ubigint":
+		return "integer"
+	default:
+		if strings.HasPrefix(name, "struct") {
+			return "struct"
+		}
+		return ""
+	}
+}
+
+func (c Column) spelling() string {
+	switch {
+	case c.family() == "string":
+		return fmt.Sprintf("character varying(%d)", cmp.Or(c.Size, defaultTextSize))
+	case c.family() == "numeric" && c.Precision > 0:
+		return fmt.Sprintf("%s(%d,%d)", c.DataType, c.Precision, c.Scale)
+	default:
+		return c.DataType
+	}
+}
+
+func newColumn(call jinja.Call) (starlark.Value, error) {
+	var c Column
+	err := call.Unpack("column", (*Text)(&c.Name), "dtype", (*Text)(&c.DataType),
+		"char_size??", &c.Size, "numeric_precision??", &c.Precision, "numeric_scale??", &c.Scale)
+	return c, err
+}
+
+// columnClassAttribute finds the functions of api.Column.
+func columnClassAttribute(name string) starlark.Value {
+	var first, second, third Text
+	var params []any
+	var result func() starlark.Value
+	switch name {
+	case "translate_type":
+		params = []any{"dtype", &first}
+		result = func() starlark.Value { return starlark.String(TranslateType(string(first))) }
+	case "create", "from_description":
+		params = []any{"name", &first, "label_or_dtype", &second}
+		result = func() starlark.Value { return Column{Name: string(first), DataType: TranslateType(string(second))} }
+	case "string_type":
+		params = []any{"size", &first}
+		result = func() starlark.Value { return starlark.String("character varying(" + first + ")") }
+	case "numeric_type":
+		params = []any{"dtype", &first, "precision", &second, "scale", &third}
+		result = func() starlark.Value {
+			if second == "" || third == "" {
+				return starlark.String(first)
+			}
+			return starlark.String(first + "(" + second + "," + third + ")")
+		}
+	default:
+		return nil
+	}
+	return jinja.NewFunction(name, func(call jinja.Call) (starlark.Value, error) {
+		err := call.Unpack(params...)
+		return result(), err
+	})
+}

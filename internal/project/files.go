@@ -1,0 +1,179 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"asof/internal/jinja"
+	"asof/internal/project/document"
+)
+
+func (f *file) extension() string { return strings.ToLower(path.Ext(f.path)) }
+
+func (f *file) stem() string { return strings.TrimSuffix(path.Base(f.path), path.Ext(f.path)) }
+
+func (f *file) holdsMacros() bool {
+	return f.extension() == ".sql" && (f.role == macroPaths || f.role == testPaths && strings.HasPrefix(f.inFolder, "generic/"))
+}
+
+// kind returns the kind of node that the file holds, if it holds any.
+func (f *file) kind() Kind {
+	switch f.role + " " + f.extension() {
+	case modelPaths + " .sql", modelPaths + " .py":
+		return Model
+	case seedPaths + " .csv":
+		return Seed
+	case snapshotPaths + " .sql":
+		return Snapshot
+	case analysisPaths + " .sql":
+		return Analysis
+	case testPaths + " .sql":
+		if !f.holdsMacros() && !strings.HasPrefix(f.inFolder, "fixtures/") {
+			return Test
+		}
+	}
+	return ""
+}
+
+// readFiles makes a node of each SQL file, snapshot block, Python model and seed.
+func (p *Project) readFiles() ([]*Node, error) {
+	perFile, err := readEach(p.filesWhere(func(f *file) bool { return f.kind().HasSQL() }), func(f *file, text string) ([]*Node, error) {
+		if f.kind() == Snapshot {
+			return p.readSnapshots(f, text), nil
+		}
+		return []*Node{p.readCode(f, text)}, nil
+	})
+	nodes := slices.Concat(perFile...)
+	for _, f := range p.filesWhere(func(f *file) bool { return f.kind() == Seed }) {
+		nodes = append(nodes, newNode(Seed, f, f.stem()))
+	}
+	return nodes, err
+}
+
+func (p *Project) readCode(f *file, text string) *Node {
+	n := newNode(f.kind(), f, f.stem())
+	n.Code, n.IsPython = strings.TrimSpace(text), f.extension() == ".py"
+	if n.Kind == Analysis {
+		n.FQN = slices.Insert(n.FQN, 1, "analysis")
+	}
+	if n.IsPython {
+		p.setTemplate(n, callsInPython(text))
+		n.Err = nil // the calls are read only as far as they can be
+		return n
+	}
+	blank := text[:strings.Index(text, n.Code)]
+	n.At.Line += strings.Count(blank, "\n")
+	n.At.Column += len(blank) - strings.LastIndex(blank, "\n") - 1
+	template := p.setTemplate(n, n.Code)
+	if template == nil {
+		n.Err = withQuoteHint(n.Err, text)
+		return n
+	}
+	if i := slices.IndexFunc(template.Blocks(), func(b *jinja.Block) bool { return b.Tag == "snapshot" }); i >= 0 {
+		n.fail(document.ErrorAt(template.Blocks()[i].Position(), "a snapshot block cannot stand among the %s; move this file to snapshots/", n.Kind.section()))
+	}
+	return n
+}
+
+// setTemplate gives the node a template that begins where the node does. It returns nil if that does not parse.
+func (p *Project) setTemplate(n *Node, text string) *jinja.Template {
+	template, err := p.env.ParseAt(n.At, text)
+	if err != nil {
+		n.fail(err)
+		return nil
+	}
+	n.template = template
+	return template
+}
+
+// callsInPython spells a Python model's calls of ref, source and config as
+// Jinja, so that the model takes its place in the graph.
+func callsInPython(code string) string {
+	var calls strings.Builder
+	for _, call := range regexp.MustCompile(`\bdbt\.((?:ref|source|config)\([^()]*\))`).FindAllStringSubmatch(code, -1) {
+		calls.WriteString("{{ " + call[1] + " }}")
+	}
+	return calls.String()
+}
+
+func (p *Project) readSnapshots(f *file, text string) []*Node {
+	snapshot := func(name string) *Node {
+		n := newNode(Snapshot, f, name)
+		n.FQN = slices.Insert(n.FQN, len(n.FQN)-1, f.stem())
+		return n
+	}
+	var nodes []*Node
+	blocks, err := p.env.ParseBlocks(f.shown(), text)
+	for _, block := range blocks {
+		if block.Tag == "snapshot" {
+			n := snapshot(block.Name)
+			n.At, n.Code, n.template = block.Position(), block.Body, block
+			nodes = append(nodes, n)
+		}
+	}
+	if err == nil {
+		if nodes == nil && !strings.Contains(text, "snapshot ") && !IsBlank(text) && !strings.HasPrefix(strings.TrimSpace(text), "{#") {
+			p.Warn(fmt.Errorf("%s has no {%% snapshot name %%} block, so it is not a snapshot", f.shown()))
+		}
+		return nodes
+	}
+	// The broken snapshots keep their names, so that selecting one reports the fault.
+	for _, opening := range regexp.MustCompile(`\{%-?\s*snapshot\s+(\w+)`).FindAllStringSubmatch(text, -1) {
+		nodes = append(nodes, snapshot(opening[1]))
+	}
+	if nodes == nil {
+		nodes = append(nodes, snapshot(f.stem()))
+	}
+	for _, n := range nodes {
+		n.fail(withQuoteHint(err, text))
+	}
+	return nodes
+}
+
+// withQuoteHint explains a syntax error on a line that was pasted from a web page.
+func withQuoteHint(err error, text string) error {
+	lines := strings.Split(text, "\n")
+	if fault, ok := errors.AsType[*jinja.Error](err); ok && strings.ContainsAny(lines[min(max(fault.Position.Line, 1), len(lines))-1], "‘’“”") {
+		return fmt.Errorf("%w; this line has typographic quotes, so retype them as ' or \"", err)
+	}
+	return err
+}
+
+// operations makes a node of each on-run-start and on-run-end hook, in the order
+// in which they run: the installed packages' first.
+func (p *Project) operations() []*Node {
+	var nodes []*Node
+	for _, pkg := range append(slices.Clone(p.packages[1:]), p.Root) {
+		for _, moment := range []string{OnRunStart, OnRunEnd} {
+			for i, hook := range pkg.Settings.Get(moment).Items() {
+				f := &file{pkg: pkg, path: "./" + FileName, inFolder: "hooks/" + FileName}
+				n := newNode(Operation, f, fmt.Sprintf("%s-%s-%d", pkg.Name, moment, i))
+				n.At, n.Code = hook.At(), hook.Text()
+				n.Properties = configOf("tags", document.Text(moment))
+				p.setTemplate(n, n.Code)
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	return nodes
+}
+
+// The moments of a project's own hooks.
+const (
+	OnRunStart = "on-run-start"
+	OnRunEnd   = "on-run-end"
+)
+
+// Operations returns the project's hooks for a moment, in order.
+func (p *Project) Operations(moment string) []*Node {
+	return slices.DeleteFunc(slices.Clone(p.hooks), func(n *Node) bool { return !slices.Contains(n.Tags(), moment) })
+}
+
+// configOf returns properties that set one config.
+func configOf(key string, value *document.Value) *document.Value {
+	return document.Mapping().With("config", document.Mapping().With(key, value))
+}

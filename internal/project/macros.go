@@ -1,0 +1,202 @@
+package project
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"asof/internal/jinja"
+	"asof/internal/project/api"
+	"asof/internal/project/document"
+)
+
+//go:embed macros
+var builtinMacros embed.FS
+
+const (
+	defaultPrefix = "default__"
+	// adapterPrefix marks the built-in macros that are methods of adapter.
+	adapterPrefix = "adapter_"
+)
+
+type macro struct {
+	pkg   *Package
+	name  string
+	block *jinja.Block
+	// dispatches is set for a built-in macro that only passes its arguments on to
+	// the implementation for the target. Its block is the default one.
+	dispatches bool
+}
+
+// macro returns nil if the package, which may be nil too, has no such macro.
+func (pkg *Package) macro(name string) *macro {
+	if pkg == nil {
+		return nil
+	}
+	return pkg.macros[name]
+}
+
+func (p *Project) loadMacros() error {
+	if err := p.loadBuiltinMacros(); err != nil {
+		return err
+	}
+	files := p.filesWhere((*file).holdsMacros)
+	perFile, err := readEach(files, func(f *file, text string) ([]*jinja.Block, error) {
+		blocks, err := p.env.ParseBlocks(f.shown(), text)
+		if err != nil {
+			err = withQuoteHint(err, text)
+		}
+		return blocks, err
+	})
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = files[i].pkg.define(perFile[i], p.Target.Type)
+	}
+	return err
+}
+
+// loadBuiltinMacros makes the package dbt. Each default__x in it gets an x that
+// dispatches, unless x is written out because its parameters have defaults.
+func (p *Project) loadBuiltinMacros() error {
+	p.builtin = &Package{Name: "dbt"}
+	paths, err := fs.Glob(builtinMacros, "macros/*.sql")
+	for i := 0; i < len(paths) && err == nil; i++ {
+		text, _ := builtinMacros.ReadFile(paths[i]) // it was just listed
+		var blocks []*jinja.Block
+		if blocks, err = p.env.ParseBlocks("(built in) "+paths[i], string(text)); err == nil {
+			err = p.builtin.define(blocks, p.Target.Type)
+		}
+	}
+	for name, implementation := range p.builtin.macros {
+		if front, ok := strings.CutPrefix(name, defaultPrefix); ok && p.builtin.macros[front] == nil {
+			p.builtin.macros[front] = &macro{pkg: p.builtin, name: front, block: implementation.block, dispatches: true}
+		}
+	}
+	return err
+}
+
+func (pkg *Package) define(blocks []*jinja.Block, adapter string) error {
+	if pkg.macros == nil {
+		pkg.macros, pkg.materializations = map[string]*macro{}, map[string]*jinja.Block{}
+	}
+	for _, block := range blocks {
+		name := block.Name
+		switch block.Tag {
+		case "materialization":
+			if only := block.Options["adapter"]; only == nil || slices.Contains([]string{adapter, "default"}, jinja.Str(only)) {
+				pkg.materializations[name] = block
+			}
+			continue
+		case "snapshot", "docs":
+			continue
+		case "test", "data_test":
+			name = "test_" + name
+		}
+		if first := pkg.macros[name]; first != nil && first.block.Position().File != block.Position().File {
+			return document.ErrorAt(block.Position(), "the macro %s is defined a second time; the first is at %s", name, first.block.Position())
+		}
+		pkg.macros[name] = &macro{pkg: pkg, name: name, block: block}
+	}
+	return nil
+}
+
+// findMacro looks for an unqualified name where dbt does.
+func (s *Scope) findMacro(name string) *macro {
+	return cmp.Or(s.node.Package.macro(name), s.project.Root.macro(name), s.project.builtin.macro(name))
+}
+
+// dispatch finds a macro's implementation for the target, or nil.
+func (s *Scope) dispatch(name, namespace string) *macro {
+	p := s.project
+	prefixes := [...]string{p.Target.Type + "__", defaultPrefix}
+	order := p.searchOrder(namespace)
+	if order == nil {
+		return cmp.Or(s.findMacro(prefixes[0]+name), s.findMacro(prefixes[1]+name))
+	}
+	for _, packageName := range order {
+		pkg := p.packageNamed(packageName)
+		if found := cmp.Or(pkg.macro(prefixes[0]+name), pkg.macro(prefixes[1]+name)); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (p *Project) searchOrder(namespace string) []string {
+	for _, rule := range p.Root.Settings.Get("dispatch").Items() {
+		if rule.Get("macro_namespace").Text() == namespace {
+			return rule.Get("search_order").Texts()
+		}
+	}
+	if p.packageNamed(namespace) == nil {
+		return nil
+	}
+	return []string{p.Root.Name, namespace}
+}
+
+// bind makes a macro callable from the scope's templates.
+func (s *Scope) bind(m *macro) starlark.Value {
+	return jinja.NewFunction(m.name, func(call jinja.Call) (starlark.Value, error) {
+		s.noteUse(m)
+		s.depth++
+		defer func() { s.depth-- }()
+		if !m.dispatches {
+			return jinja.Invoke(call.Thread, m.block.Macro(s), call.Args, call.Kwargs)
+		}
+		// A project's implementation may have other names for the parameters.
+		arguments, params := make(starlark.Tuple, len(m.block.Params)), []any{}
+		for i, name := range m.block.Params {
+			arguments[i], params = starlark.None, append(params, name+"?", &arguments[i])
+		}
+		if err := call.Unpack(params...); err != nil {
+			return nil, err
+		}
+		implementation := cmp.Or(s.dispatch(m.name, m.pkg.Name), m.pkg.macro(defaultPrefix+m.name))
+		return jinja.Invoke(call.Thread, implementation.block.Macro(s), arguments, nil)
+	})
+}
+
+// noteUse keeps the macros that a node itself calls, which the graph shows.
+func (s *Scope) noteUse(m *macro) {
+	if s.depth > 0 || s.executes() || strings.HasPrefix(m.name, adapterPrefix) {
+		return
+	}
+	if id := "macro." + m.pkg.Name + "." + m.name; !slices.Contains(s.node.macrosUsed, id) {
+		s.node.macrosUsed = append(s.node.macrosUsed, id)
+	}
+}
+
+func (s *Scope) namespace(pkg *Package) starlark.Value {
+	return &api.Object{Name: "package " + pkg.Name, Find: func(name string) starlark.Value {
+		if m := pkg.macro(name); m != nil {
+			return s.bind(m)
+		}
+		if pkg == s.project.builtin && (name == "statement" || name == "run_query") { // macros in dbt
+			return s.builtin(name)
+		}
+		return nil
+	}}
+}
+
+// CheckNotOverridden fails if the project replaces a materialization, or one of
+// the macros through which dbt builds it. asof builds without them, and so would
+// silently give another result.
+func (p *Project) CheckNotOverridden(n *Node, macros []string) error {
+	if block := p.Root.materializations[n.Materialized()]; block != nil {
+		return fmt.Errorf("asof cannot run the custom materialization %s (%s)", block.Name, block.Position())
+	}
+	s := &Scope{project: p, node: n}
+	for _, name := range macros {
+		for _, m := range []*macro{s.findMacro(name), s.dispatch(name, p.builtin.Name)} {
+			if m != nil && m.pkg != p.builtin {
+				return fmt.Errorf("the macro %s (%s) changes how dbt builds a %s, and asof cannot follow it",
+					m.name, m.block.Position(), n.Materialized())
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package profile
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"asof/internal/project/api"
+	"asof/internal/project/document"
+)
+
+const (
+	mask = "*****"
+	// Masking anything shorter would garble every message, and so give it away.
+	shortestSecret = 4
+)
+
+// Redactor returns a function that masks, in any text, the target's secrets and
+// those of the environment. The target may be nil.
+func Redactor(t *Target) func(string) string {
+	var secrets []string
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, api.SecretPrefix) {
+			secrets = append(secrets, value)
+		}
+	}
+	if t != nil {
+		// A password that is also the database's name cannot be kept out of SQL.
+		names := []string{t.Type, t.Database, t.Schema, t.Name, t.Fields.Get("user").Text()}
+		secrets = append(secrets, slices.DeleteFunc(secretsIn(t.Fields, false), func(s string) bool { return slices.Contains(names, s) })...)
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= shortestSecret {
+			pairs = append(pairs, secret, mask)
+		}
+	}
+	if pairs == nil {
+		return func(text string) string { return text }
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
+
+func isSecretKey(key string) bool {
+	key = strings.ToLower(key)
+	holds := func(word string) bool { return strings.Contains(key, word) }
+	return key == "pass" || key != "secrets" && slices.ContainsFunc([]string{
+		"password", "passphrase", "secret", "token", "private_key", "access_key", "api_key", "account_key", "key_id",
+		"connection_string", "encryption_key", "keyfile_json",
+	}, holds)
+}
+
+func secretsIn(value *document.Value, underSecretKey bool) []string {
+	var secrets []string
+	switch {
+	case value.IsMapping():
+		for _, field := range value.Fields() {
+			secrets = append(secrets, secretsIn(field.Value, underSecretKey || isSecretKey(field.Key))...)
+		}
+	case value.IsList():
+		for _, item := range value.Items() {
+			secrets = append(secrets, secretsIn(item, underSecretKey)...)
+		}
+	case underSecretKey && (value.IsText() || !slices.Contains([]string{"True", "False"}, value.Text())):
+		secrets = append(secrets, value.Text())
+	case strings.ContainsAny(value.Text(), "=@"): // perhaps an address with a password in it
+		inAddress := regexp.MustCompile(`(?i)://[^/:@\s]*:([^@\s]+)@|(?:password|pwd|token)=(?:'([^']*)'|([^&;\s]+))`)
+		for _, match := range inAddress.FindAllStringSubmatch(value.Text(), -1) {
+			secrets = append(secrets, cmp.Or(match[1:]...))
+		}
+	}
+	return secrets
+}
+
+func withoutSecrets(fields *document.Value) *document.Value {
+	return fields.Without(append(slices.DeleteFunc(fields.Keys(), func(key string) bool { return !isSecretKey(key) }), "secrets")...)
+}

@@ -1,0 +1,146 @@
+package project
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"asof/internal/engine"
+	"asof/internal/jinja"
+	"asof/internal/project/api"
+)
+
+func (s *Scope) adapterAttribute(name string) starlark.Value {
+	switch name {
+	case "type":
+		return api.Constant(name, starlark.String(s.project.Target.Type))
+	case "commit", "commit_if_has_connection": // a statement outside a node's transaction commits by itself
+		return api.Constant(name, api.Nothing)
+	case "dispatch":
+		return jinja.NewFunction(name, s.adapterDispatch)
+	case "get_relation":
+		return s.inRun(name, starlark.None, s.getRelation)
+	case "list_relations":
+		return s.inRun(name, starlark.NewList(nil), s.listRelations)
+	case "get_columns_in_relation":
+		return s.inRun(name, starlark.NewList(nil), s.getColumns)
+	case "get_column_schema_from_query":
+		return s.inRun(name, starlark.NewList(nil), s.getQueryColumns)
+	case "execute":
+		return s.inRun(name, starlark.Tuple{starlark.None, starlark.None}, s.adapterExecute)
+	}
+	if m := s.project.builtin.macro(adapterPrefix + name); m != nil {
+		return s.bind(m)
+	}
+	return nil
+}
+
+// inRun returns a function that uses the database, and gives a stand-in while the project loads.
+func (s *Scope) inRun(name string, standIn starlark.Value, function func(jinja.Call, engine.Session) (starlark.Value, error)) starlark.Value {
+	if !s.executes() {
+		return api.Constant(name, standIn)
+	}
+	return jinja.NewFunction(name, func(call jinja.Call) (starlark.Value, error) {
+		session, err := s.runtime.Session(s.ctx)
+		if err != nil {
+			return nil, err
+		}
+		return function(call, session)
+	})
+}
+
+func (s *Scope) adapterDispatch(call jinja.Call) (starlark.Value, error) {
+	var name, namespace string
+	if err := call.Unpack("macro_name", &name, "macro_namespace??", &namespace); err != nil {
+		return nil, err
+	}
+	if m := s.dispatch(name, namespace); m != nil {
+		return s.bind(m), nil
+	}
+	return nil, fmt.Errorf("dispatch finds neither %s__%s nor %s%[2]s", s.project.Target.Type, name, defaultPrefix)
+}
+
+func (s *Scope) listRelations(call jinja.Call, session engine.Session) (starlark.Value, error) {
+	var database, schema api.Text
+	if err := call.Unpack("database", &database, "schema", &schema); err != nil {
+		return nil, err
+	}
+	place := engine.Relation{Database: string(database), Schema: string(schema)}
+	entries, err := session.Relations(s.ctx, place)
+	relations := make([]starlark.Value, len(entries))
+	for i, entry := range entries {
+		relations[i] = existing(place, entry)
+	}
+	return starlark.NewList(relations), err
+}
+
+func existing(beside engine.Relation, entry engine.Entry) api.Relation {
+	return api.NewRelation(beside.Beside(entry.Name), KindOf(entry))
+}
+
+// KindOf returns table or view.
+func KindOf(entry engine.Entry) string {
+	if entry.IsView {
+		return "view"
+	}
+	return "table"
+}
+
+func (s *Scope) getRelation(call jinja.Call, session engine.Session) (starlark.Value, error) {
+	var path api.Parts[api.Text]
+	if err := call.Unpack("database", &path[0], "schema", &path[1], "identifier", &path[2]); err != nil {
+		return nil, err
+	}
+	place := engine.Relation{Database: string(path[0]), Schema: string(path[1]), Name: string(path[2])}
+	entries, err := session.Relations(s.ctx, place)
+	if entry, found := FindEntry(entries, place.Name); found {
+		return existing(place, entry), nil
+	}
+	return starlark.None, err
+}
+
+// FindEntry finds a table or a view by its name in any letter case.
+func FindEntry(entries []engine.Entry, name string) (engine.Entry, bool) {
+	if i := slices.IndexFunc(entries, func(e engine.Entry) bool { return strings.EqualFold(e.Name, name) }); i >= 0 {
+		return entries[i], true
+	}
+	return engine.Entry{}, false
+}
+
+// getColumns gives none for a relation that does not exist, as dbt does.
+func (s *Scope) getColumns(call jinja.Call, session engine.Session) (starlark.Value, error) {
+	var relation api.Relation
+	if err := call.Unpack("relation", &relation); err != nil {
+		return nil, err
+	}
+	place := relation.Place()
+	if isTemporary := place.Schema == "" && relation.Kind != "cte"; !isTemporary {
+		entries, err := session.Relations(s.ctx, place)
+		if _, found := FindEntry(entries, place.Name); !found {
+			return starlark.NewList(nil), err
+		}
+	}
+	columns, err := session.Describe(s.ctx, "select * from "+place.SQL(session))
+	return api.Columns(columns), err
+}
+
+func (s *Scope) getQueryColumns(call jinja.Call, session engine.Session) (starlark.Value, error) {
+	var sql string
+	if err := call.Unpack("sql", &sql); err != nil {
+		return nil, err
+	}
+	columns, err := session.Describe(s.ctx, sql)
+	return api.Columns(columns), err
+}
+
+func (s *Scope) adapterExecute(call jinja.Call, _ engine.Session) (starlark.Value, error) {
+	var sql string
+	var begin, fetch jinja.Flag
+	if err := call.Unpack("sql", &sql, "auto_begin?", &begin, "fetch?", &fetch); err != nil {
+		return nil, err
+	}
+	response, table, err := s.execute(sql, bool(fetch))
+	return starlark.Tuple{response, table}, err
+}

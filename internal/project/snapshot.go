@@ -1,0 +1,99 @@
+package project
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"asof/internal/history"
+	"asof/internal/project/document"
+	"asof/internal/suggest"
+)
+
+// HistorySettings turns a snapshot's config into the settings of its history.
+func (n *Node) HistorySettings() (history.Settings, error) {
+	config, s := n.Config, history.Defaults()
+	s.Key = config.Get("unique_key").Texts()
+	s.Strategy = history.Strategy(config.Get("strategy").Text())
+	s.UpdatedAt = config.Get("updated_at").Text()
+	s.OpenEnd = config.Get("dbt_valid_to_current").Text()
+	if config.Get("invalidate_hard_deletes").Bool(false) {
+		s.Deletes = history.Invalidate
+	}
+	s.Deletes = cmp.Or(history.Deletes(config.Get("hard_deletes").Text()), s.Deletes)
+	checked := config.Get("check_cols")
+	if s.Strategy == history.Check && !slices.Equal(checked.Texts(), []string{"all"}) {
+		s.Check = checked.Texts()
+	}
+
+	switch {
+	case s.Key == nil || s.Strategy == "":
+		return s, n.Errorf("the snapshot %s needs the configs unique_key and strategy", n.Name)
+	case s.Strategy != history.Check && s.Strategy != history.Timestamp:
+		return s, config.Get("strategy").Errorf("asof cannot run the custom snapshot strategy %q; it has check and timestamp", s.Strategy)
+	case s.Strategy == history.Check && len(checked.Items()) == 0:
+		return s, config.Get("strategy").Errorf("the check strategy needs check_cols: a list of columns, or 'all'")
+	case s.Strategy == history.Check && checked.IsText() && checked.Text() != "all":
+		return s, checked.Errorf("check_cols must be a list or 'all'; write ['%s']", checked.Text())
+	case s.Strategy == history.Timestamp && s.UpdatedAt == "":
+		return s, config.Get("strategy").Errorf("the timestamp strategy needs updated_at")
+	case !config.Get("hard_deletes").IsNull() && config.Get("invalidate_hard_deletes").Bool(false):
+		return s, config.Get("hard_deletes").Errorf("hard_deletes replaces invalidate_hard_deletes; set only one")
+	case n.Materialized() != "snapshot":
+		return s, config.Get("materialized").Errorf("a snapshot cannot be materialized as %s", n.Materialized())
+	}
+	if err := cmp.Or(readMetaColumns(&s.Meta, config.Get("snapshot_meta_column_names")), readOwnSettings(&s, config.Get("meta", "asof"))); err != nil {
+		return s, err
+	}
+	if err := s.Validate(); err != nil {
+		return s, n.Errorf("%w", err)
+	}
+	return s, nil
+}
+
+func readMetaColumns(meta *history.MetaColumns, names *document.Value) error {
+	text := func(target *string) func(*document.Value) {
+		return func(value *document.Value) { *target = value.Text() }
+	}
+	return readMapping("snapshot_meta_column_names", names, map[string]func(*document.Value){
+		"dbt_scd_id": text(&meta.ID), "dbt_updated_at": text(&meta.UpdatedAt), "dbt_valid_from": text(&meta.ValidFrom),
+		"dbt_valid_to": text(&meta.ValidTo), "dbt_is_deleted": text(&meta.IsDeleted),
+	})
+}
+
+func readOwnSettings(s *history.Settings, own *document.Value) error {
+	if columns := own.Get("columns"); !columns.IsNull() {
+		return columns.Errorf("meta.asof.columns is not supported: every column is versioned (Type 2); remove it, or list columns under ignore")
+	}
+	if backdate := own.Get("backdate"); !backdate.IsNull() && !slices.Contains([]string{"True", "False", "true", "false"}, backdate.Text()) {
+		return backdate.Errorf("meta.asof.backdate must be true or false")
+	}
+	changesNoRun := func(*document.Value) {}
+	return readMapping("meta.asof", own, map[string]func(*document.Value){
+		"ignore":       func(v *document.Value) { s.Ignore = v.Texts() },
+		"max_deletes":  func(v *document.Value) { s.MaxDeletes = v.Text() },
+		"max_future":   func(v *document.Value) { s.MaxFuture = v.Text() },
+		"bad_keys":     func(v *document.Value) { s.BadKeys = history.BadKeys(v.Text()) },
+		"backdate":     func(v *document.Value) { s.Backdate = v.Bool(true) },
+		"expect_every": changesNoRun,
+		"created_at":   changesNoRun,
+	})
+}
+
+// readMapping refuses a key that it has no reader for, since a misspelt one would change a history in silence.
+func readMapping(name string, mapping *document.Value, readers map[string]func(*document.Value)) error {
+	if !mapping.IsNull() && !mapping.IsMapping() {
+		return mapping.Errorf("%s must be a mapping", name)
+	}
+	for _, field := range mapping.Fields() {
+		read, known := readers[field.Key]
+		switch {
+		case field.Value.IsNull():
+		case known:
+			read(field.Value)
+		default:
+			return field.Value.Errorf("%s has no setting %q; %s", name, field.Key, suggest.Hint(field.Key, slices.Sorted(maps.Keys(readers))))
+		}
+	}
+	return nil
+}
