@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"asof/internal/engine"
 	"asof/internal/history"
+	"asof/internal/project"
 	"asof/internal/query"
 	"asof/internal/report"
 	"asof/internal/suggest"
@@ -34,11 +36,10 @@ func (a *app) newAsker(command *cobra.Command) *asker {
 
 func (k *asker) ask(ctx context.Context, name string, answer question) error {
 	return k.withSession(ctx, readExisting, func(session engine.Session) error {
-		table, err := findTable(ctx, session, name)
+		table, settings, err := k.findHistory(ctx, session, name)
 		if err != nil {
 			return err
 		}
-		settings := history.Defaults()
 		if table.Last != nil {
 			settings = table.Last.Settings
 		}
@@ -64,8 +65,42 @@ func (k *asker) ask(ctx context.Context, name string, answer question) error {
 	})
 }
 
+// findHistory takes the name of one of the project's snapshots, or of a table.
+// The settings are for a table that asof has not recorded.
+func (k *asker) findHistory(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error) {
+	var snapshots []string
+	if k.project != nil {
+		if err := k.project.Load(); err != nil {
+			k.say("warning: the project does not load, so its snapshots are known only as schema.table: %v", err)
+		}
+		for _, n := range k.project.Nodes {
+			if n.Kind != project.Snapshot {
+				continue
+			}
+			if n.Name == name || strings.EqualFold(n.Relation.Place().String(), name) {
+				return openSnapshot(ctx, session, n)
+			}
+			snapshots = append(snapshots, n.Name)
+		}
+	}
+	table, err := findTable(ctx, session, name, snapshots...)
+	return table, history.Defaults(), err
+}
+
+func openSnapshot(ctx context.Context, session engine.Session, n *project.Node) (*history.Table, history.Settings, error) {
+	settings, err := n.HistorySettings()
+	if err = cmp.Or(n.Err, err); err != nil {
+		return nil, settings, wrongCall{err}
+	}
+	table, err := history.Open(ctx, session, n.Relation.Place())
+	if err == nil && !table.Exists() {
+		err = fmt.Errorf("the snapshot %s has not been taken yet; run 'asof snapshot'", n.Name)
+	}
+	return table, settings, err
+}
+
 // findTable takes a table's name, with or without its schema, or the name of the files it came from.
-func findTable(ctx context.Context, session engine.Session, name string) (*history.Table, error) {
+func findTable(ctx context.Context, session engine.Session, name string, alsoKnown ...string) (*history.Table, error) {
 	candidates := []engine.Relation{{Name: name}, {Name: track.TableName(name)}}
 	if schema, table, qualified := strings.Cut(name, "."); qualified {
 		candidates = append([]engine.Relation{{Schema: schema, Name: table}}, candidates...)
@@ -79,7 +114,7 @@ func findTable(ctx context.Context, session engine.Session, name string) (*histo
 	if err != nil {
 		return nil, err
 	}
-	return nil, fmt.Errorf("there is no history named %q; %s", name, suggest.Hint(name, known))
+	return nil, fmt.Errorf("there is no history named %q; %s", name, suggest.Hint(name, append(alsoKnown, known...)))
 }
 
 func parseMoments(texts ...string) ([]history.Moment, error) {

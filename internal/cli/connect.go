@@ -25,6 +25,10 @@ func (f *databaseFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "spill to disk past this `SIZE`, such as 2GB (ASOF_MEMORY_LIMIT; default 80% of RAM)")
 }
 
+func (f *databaseFlags) file() string { return cmp.Or(f.path, os.Getenv("ASOF_DB"), defaultDatabase) }
+
+func (f *databaseFlags) limit() string { return cmp.Or(f.memoryLimit, os.Getenv("ASOF_MEMORY_LIMIT")) }
+
 // access is how a command uses the database.
 type access int
 
@@ -51,7 +55,18 @@ func (a *app) withSession(ctx context.Context, how access, work func(engine.Sess
 }
 
 func (a *app) openDatabase(ctx context.Context, how access) (engine.Database, error) {
-	path := cmp.Or(a.database.path, os.Getenv("ASOF_DB"), defaultDatabase)
+	if a.usesProject() {
+		p, err := a.openProject()
+		if err != nil {
+			return nil, err
+		}
+		return p.Target.Connect(ctx, a.access(how != readWrite))
+	}
+	return a.openFile(ctx, how)
+}
+
+func (a *app) openFile(ctx context.Context, how access) (engine.Database, error) {
+	path := a.database.file()
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
 		return nil, errors.New("--db takes the path of a DuckDB file; asof has no engine for " + scheme + ":// addresses")
 	}
@@ -67,7 +82,7 @@ func (a *app) openDatabase(ctx context.Context, how access) (engine.Database, er
 		ReadOnly: how != readWrite,
 		Waiting:  func() { a.say("waiting for another process to let go of %s", path) },
 	}
-	if limit := cmp.Or(a.database.memoryLimit, os.Getenv("ASOF_MEMORY_LIMIT")); limit != "" {
+	if limit := a.database.limit(); limit != "" {
 		options.Settings = map[string]string{"memory_limit": limit}
 	}
 	return duckdb.Open(ctx, path, options)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"asof/internal/project"
+	"asof/internal/project/profile"
 	"asof/internal/report"
 )
 
@@ -27,7 +29,12 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	database       databaseFlags
+	projectFlags   projectFlags
 	format         report.Format
+	// project is set once it is open.
+	project *project.Project
+	// redact hides secrets from all that is printed but rows.
+	redact func(string) string
 }
 
 // Main runs the command that the process was called with, and returns its exit status.
@@ -35,11 +42,14 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, format: report.Table}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, format: report.Table, redact: profile.Redactor(nil)}
 
 	started := false
 	root := a.root()
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		started = true
+		return a.prepare(command)
+	}
 	command, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
@@ -69,6 +79,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	a.database.register(root.PersistentFlags())
+	a.projectFlags.register(root.PersistentFlags())
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -77,8 +88,9 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Record", a.trackCommand())
+	group("Record", a.trackCommand(), a.snapshotCommand())
 	group("Ask", a.atCommand(), a.logCommand(), a.diffCommand(), a.sqlCommand())
+	group("Build", a.buildCommand(), a.runCommand(), a.seedCommand(), a.compileCommand(), a.lsCommand(), a.depsCommand(), a.debugCommand())
 	return root
 }
 
@@ -91,12 +103,12 @@ func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(
 
 // say prints a message to standard error.
 func (a *app) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stderr, report.PrintableLines(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(a.stderr, report.PrintableLines(a.redact(fmt.Sprintf(format, args...))))
 }
 
 // print prints a line of a result to standard output.
 func (a *app) print(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stdout, report.PrintableLines(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(a.stdout, report.PrintableLines(a.redact(fmt.Sprintf(format, args...))))
 }
 
 func (a *app) formatFlag(command *cobra.Command) {

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -133,61 +131,33 @@ func (p runPrinter) print(extract track.Extract, result *history.Result, took ti
 	for _, note := range result.Notes {
 		p.say("%s %s: %s", extract.Table, at, note)
 	}
-	var plan string
-	if p.dryRun {
-		for _, statement := range result.Plan {
-			plan += "\n-- " + report.Printable(statement.Purpose) + "\n" + statement.SQL + ";\n"
-		}
-	}
 	if !p.rows.ForPeople() {
-		return p.printRow(extract, result, took, plan)
+		return p.printRow(extract, result, took)
 	}
-	line := fmt.Sprintf("%d new, %d changed, %d deleted, %d unchanged", result.New, result.Changed, result.Deleted, result.Unchanged)
-	if result.Skipped > 0 {
-		line += fmt.Sprintf(", %d skipped", result.Skipped)
-	}
-	if result.Repeated {
-		line = "already recorded"
-	}
-	if line += " (" + report.Elapsed(took) + ")"; p.dryRun {
-		line += "; a dry run, so nothing was written\n" + plan
+	line := result.Summary() + " (" + report.Elapsed(took) + ")"
+	if p.dryRun {
+		line += dryRunRemark + planText(result)
 	}
 	p.app.print("%s %s: %s", extract.Table, at, line)
 	return nil
 }
 
-func (p runPrinter) printRow(extract track.Extract, result *history.Result, took time.Duration, plan string) error {
-	var columns []engine.Column
-	var cells []sql.NullString
-	text := func(name, value string) {
-		columns, cells = append(columns, report.TextColumn(name)), append(cells, report.Cell(value))
-	}
-	number := func(name string, value int64) {
-		columns, cells = append(columns, report.NumberColumn(name)), append(cells, report.Cell(strconv.FormatInt(value, 10)))
-	}
+func (p runPrinter) printRow(extract track.Extract, result *history.Result, took time.Duration) error {
 	outcome := "recorded"
 	if result.Repeated {
 		outcome = "already recorded"
 	} else if p.dryRun {
 		outcome = "dry run"
 	}
-	text("table", extract.Table.String())
-	text("file", extract.Path)
-	text("at", result.At.Format(time.DateTime+".999999"))
-	text("outcome", outcome)
-	number("new", result.New)
-	number("changed", result.Changed)
-	number("deleted", result.Deleted)
-	number("unchanged", result.Unchanged)
-	number("skipped", result.Skipped)
-	number("milliseconds", took.Milliseconds())
+	r := new(row)
+	r.text("table", extract.Table.String())
+	r.text("file", extract.Path)
+	r.text("at", result.At.Format(time.DateTime+".999999"))
+	r.text("outcome", outcome)
+	r.counts(result)
+	r.number("milliseconds", took.Milliseconds())
 	if p.dryRun {
-		text("sql", plan)
+		r.text("sql", planText(result))
 	}
-	if p.rows.Count() == 0 {
-		if err := p.rows.Columns(columns); err != nil {
-			return err
-		}
-	}
-	return p.rows.Row(cells)
+	return r.print(p.rows)
 }

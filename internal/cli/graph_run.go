@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"asof/internal/build"
+	"asof/internal/project"
+	"asof/internal/report"
+)
+
+// graphRun is what the commands that run a project's nodes share.
+type graphRun struct {
+	*app
+	selection *selectionFlags
+	options   build.Options
+	// kinds are those that the command works on.
+	kinds []project.Kind
+	rows  *report.Rows
+	// printErr is the first failure to print a row.
+	printErr error
+}
+
+func (a *app) newGraphRun(command *cobra.Command, kinds ...project.Kind) *graphRun {
+	g := &graphRun{app: a, selection: newSelectionFlags(command), kinds: kinds}
+	flags, o := command.Flags(), &a.projectFlags.Options
+	flags.IntVar(&o.Threads, "threads", 0, "`NUMBER` of nodes to run side by side (default the profile's)")
+	flags.BoolVarP(&o.FullRefresh, "full-refresh", "f", false, "rebuild incremental models and seeds, but never a history (DBT_FULL_REFRESH)")
+	flags.BoolVarP(&o.FailFast, "fail-fast", "x", false, "stop at the first failure (DBT_FAIL_FAST)")
+	flags.StringVar(&o.TargetPath, "target-path", "", "`FOLDER` for compiled SQL and run_results.json (DBT_TARGET_PATH; default target)")
+	a.formatFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error { return g.run(command.Context()) }
+	return g
+}
+
+func (g *graphRun) run(ctx context.Context) error {
+	if g.projectFlags.Threads < 0 {
+		return wrongCallf("--threads must be above 0")
+	}
+	if err := refuseOtherVariables(); err != nil {
+		return err
+	}
+	p, err := g.loadProject()
+	if err != nil {
+		return err
+	}
+	selected, err := g.selection.nodes(p, func(n *project.Node) bool {
+		return slices.Contains(g.kinds, n.Kind) && (g.options.CompileOnly || !n.IsEphemeral())
+	})
+	if err != nil {
+		return err
+	}
+	g.options.Nodes = slices.DeleteFunc(slices.Clone(selected), func(n *project.Node) bool { return g.leavesOut(n) })
+	g.warnOfBrokenNodes(p)
+	g.options.Access, g.options.Finished = g.access(false), g.printResult
+	g.rows = report.NewRows(g.format, g.stdout)
+	results, err := build.Run(ctx, p, g.options)
+	if errors.As(err, new(build.NoConnection)) {
+		return wrongCall{err}
+	}
+	if tests := len(selected) - len(g.options.Nodes); tests > 0 {
+		g.say("%s not run: asof does not run tests, so use 'dbt test' for them", report.Counted(int64(tests), "test"))
+	}
+	return errors.Join(err, g.printErr, g.rows.Close(), g.summarize(results, time.Since(p.StartedAt)), ctx.Err())
+}
+
+// leavesOut reports a selected node that cannot be run, but only counted.
+func (g *graphRun) leavesOut(n *project.Node) bool {
+	return !g.options.CompileOnly && (n.Kind == project.Test || n.Kind == project.UnitTest)
+}
+
+const mostBrokenNodesShown = 3
+
+func (g *graphRun) warnOfBrokenNodes(p *project.Project) {
+	var broken []*project.Node
+	for _, n := range p.Nodes {
+		if n.Err != nil && n.Kind != project.Operation && !slices.Contains(g.options.Nodes, n) {
+			broken = append(broken, n)
+		}
+	}
+	for i, n := range broken {
+		if i == mostBrokenNodesShown {
+			g.say("warning: %d more do not load; 'asof ls' names them all", len(broken)-i)
+			break
+		}
+		g.warnOfBroken(n)
+	}
+}
+
+func (a *app) warnOfBroken(n *project.Node) {
+	a.say("warning: the %s %s does not load: %v", n.Kind, n.Label(), n.Err)
+}
+
+func (g *graphRun) printResult(result build.Result) {
+	n := result.Node
+	heading := n.Materialized() + " " + n.Relation.Place().String()
+	if !n.Kind.IsBuilt() || g.options.CompileOnly {
+		heading = string(n.Kind) + " " + n.Label()
+	}
+	if result.History != nil {
+		for _, note := range result.History.Notes {
+			g.say("%s: %s", heading, note)
+		}
+	}
+	switch result.Status {
+	case build.Failed:
+		g.say("%s FAILED: %s", heading, strings.ReplaceAll(result.Message, "\n", "\n  "))
+	case build.Skipped:
+		g.say("%s skipped: %s", heading, result.Message)
+	}
+	switch {
+	case !g.rows.ForPeople():
+		g.printErr = errors.Join(g.printErr, g.asRow(result).print(g.rows))
+	case result.Status != build.Success:
+	case g.options.CompileOnly:
+		if g.isOnlyChoice(n) {
+			g.print("%s", strings.TrimSpace(strings.ReplaceAll(result.SQL, "\t", "    ")))
+		}
+	case g.options.DryRun:
+		g.print("%s: %s%s%s", heading, result.Message, dryRunRemark, planText(result.History))
+	case !g.projectFlags.quiet:
+		g.print("%s: %s (%s)", heading, cmp.Or(result.Message, "done"), report.Elapsed(result.Finished.Sub(result.Started)))
+	}
+}
+
+// isOnlyChoice reports that the node is the one that was asked for, apart from its tests.
+func (g *graphRun) isOnlyChoice(n *project.Node) bool {
+	isOther := func(other *project.Node) bool {
+		return other != n && (other.Kind != project.Test || n.Kind == project.Test)
+	}
+	return g.selection.request.Select != nil && !slices.ContainsFunc(g.options.Nodes, isOther)
+}
+
+func (g *graphRun) asRow(result build.Result) *row {
+	r := new(row)
+	r.text("node", result.Node.ID)
+	r.text("relation", result.Node.RelationName())
+	r.text("status", string(result.Status))
+	r.text("message", result.Message)
+	if slices.Contains(g.kinds, project.Snapshot) && !g.options.CompileOnly {
+		r.counts(result.History)
+	}
+	r.number("milliseconds", result.Finished.Sub(result.Started).Milliseconds())
+	if g.options.DryRun {
+		r.text("sql", g.redact(planText(result.History)))
+	}
+	return r
+}
+
+func (g *graphRun) summarize(results []build.Result, took time.Duration) error {
+	if len(results) == 0 {
+		g.say("nothing to do: no node is selected")
+		return nil
+	}
+	count := map[build.Status]int{}
+	for _, result := range results {
+		count[result.Status]++
+	}
+	summary := fmt.Sprintf("%d done, %d failed, %d skipped (%s)", count[build.Success], count[build.Failed], count[build.Skipped], report.Elapsed(took))
+	switch {
+	case count[build.Failed] > 0:
+		return errors.New(summary)
+	case !g.projectFlags.quiet:
+		g.say("%s", summary)
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"asof/internal/project"
+	"asof/internal/project/profile"
+)
+
+// projectFlags are dbt's flags that every command takes.
+type projectFlags struct {
+	project.Options
+	quiet bool
+}
+
+func (f *projectFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.Dir, "project-dir", "", "`FOLDER` of the dbt project (DBT_PROJECT_DIR; default the nearest one)")
+	flags.StringVar(&f.ProfilesDir, "profiles-dir", "", "`FOLDER` of profiles.yml (DBT_PROFILES_DIR; default this one, else ~/.dbt)")
+	flags.StringVar(&f.Profile, "profile", "", "`NAME` of the profile (DBT_PROFILE; default the project's)")
+	flags.StringVarP(&f.Target, "target", "t", "", "`NAME` of the profile's target (DBT_TARGET)")
+	flags.StringVar(&f.Vars, "vars", "", "the project's variables as `YAML`, such as '{start: 2026-01-01}'")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no line for a node that succeeds (DBT_QUIET)")
+
+	// Scripts that call dbt pass these, which change nothing that asof does.
+	for _, name := range []string{"use-colors", "partial-parse", "version-check", "send-anonymous-usage-stats", "debug", "populate-cache"} {
+		for _, spelling := range []string{name, "no-" + name} {
+			flags.Bool(spelling, false, "")
+			flags.Lookup(spelling).Hidden = true
+		}
+	}
+	for _, name := range []string{"log-level", "log-level-file", "log-path"} {
+		flags.String(name, "", "")
+		flags.Lookup(name).Hidden = true
+	}
+}
+
+func dbtVariable(flag string) (name, value string) {
+	suffix := strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+	if value = os.Getenv("DBT_ENGINE_" + suffix); value != "" {
+		return "DBT_ENGINE_" + suffix, value
+	}
+	return "DBT_" + suffix, os.Getenv("DBT_" + suffix)
+}
+
+// readEnvironment fills in the flags that dbt also takes from DBT_* variables.
+func readEnvironment(flags *pflag.FlagSet) error {
+	for _, name := range []string{
+		"project-dir", "profiles-dir", "profile", "target", "target-path", "full-refresh", "fail-fast", "quiet",
+		"resource-types", "exclude-resource-types",
+	} {
+		flag := cmp.Or(flags.Lookup(name), flags.Lookup(strings.TrimSuffix(name, "s")))
+		variable, value := dbtVariable(name)
+		if flag == nil || flag.Changed || value == "" {
+			continue
+		}
+		if flag.Value.Type() == "bool" {
+			value = strconv.FormatBool(isOn(value))
+		}
+		if err := flag.Value.Set(value); err != nil {
+			return fmt.Errorf("%s: %w", variable, err)
+		}
+	}
+	return nil
+}
+
+func isOn(value string) bool {
+	return slices.Contains([]string{"1", "true", "t", "yes", "y", "on"}, strings.ToLower(value))
+}
+
+// refuseOtherVariables stops at a variable under which dbt would build something else.
+func refuseOtherVariables() error {
+	for _, flag := range []string{"defer", "empty", "sample", "event-time-start", "event-time-end"} {
+		if variable, value := dbtVariable(flag); isOn(value) || value != "" && flag != "defer" && flag != "empty" {
+			return wrongCallf("%s is set, and asof has no --%s; unset it", variable, flag)
+		}
+	}
+	return nil
+}
+
+// projectOptions fails if there is no project to work on.
+func (a *app) projectOptions() (project.Options, error) {
+	options := a.projectFlags.Options
+	options.Log = func(message string) { a.say("%s", message) }
+	if options.Dir == "" {
+		var found bool
+		if options.Dir, found = project.Find(); !found {
+			return options, wrongCallf("there is no %s here or above; name a project with --project-dir, or begin one with 'asof init'", project.FileName)
+		}
+	}
+	return options, nil
+}
+
+// openProject reads the project's file and its profile. From then on, messages hide the profile's secrets.
+func (a *app) openProject() (*project.Project, error) {
+	if a.project != nil {
+		return a.project, nil
+	}
+	options, err := a.projectOptions()
+	if err != nil {
+		return nil, err
+	}
+	p, err := project.Open(options)
+	if err != nil {
+		return nil, wrongCall{err}
+	}
+	a.project, a.redact = p, profile.Redactor(p.Target)
+	return p, nil
+}
+
+func (a *app) loadProject() (*project.Project, error) {
+	p, err := a.openProject()
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Load(); err != nil {
+		return nil, wrongCall{err}
+	}
+	return p, nil
+}
+
+// usesProject reports whether a command that needs no project works on one's database.
+func (a *app) usesProject() bool {
+	if a.database.path != "" {
+		return false
+	}
+	_, isInProject := project.Find()
+	return a.projectFlags.Dir != "" || isInProject && os.Getenv("ASOF_DB") == ""
+}
+
+func (a *app) access(readOnly bool) profile.Access {
+	return profile.Access{
+		ReadOnly:    readOnly,
+		MemoryLimit: a.database.limit(),
+		Waiting:     func() { a.say("waiting for another process to let go of the database") },
+	}
+}
+
+// prepare runs before every command.
+func (a *app) prepare(command *cobra.Command) error {
+	a.projectFlags.Command = command.Name()
+	if command.Name() == "ls" {
+		a.projectFlags.Command = "list" // as templates know it
+	}
+	if err := readEnvironment(command.Flags()); err != nil {
+		return wrongCall{err}
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"database/sql"
+	"strconv"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/report"
+)
+
+// row is one line of a report, with the names of its cells.
+type row struct {
+	columns []engine.Column
+	cells   []sql.NullString
+}
+
+func (r *row) text(name, value string) {
+	r.columns, r.cells = append(r.columns, report.TextColumn(name)), append(r.cells, report.Cell(value))
+}
+
+func (r *row) number(name string, value int64) {
+	r.columns, r.cells = append(r.columns, report.NumberColumn(name)), append(r.cells, report.Cell(strconv.FormatInt(value, 10)))
+}
+
+// counts adds a run's keys by outcome, which are NULL if there was no run.
+func (r *row) counts(result *history.Result) {
+	var c history.Counts
+	if result != nil {
+		c = result.Counts
+	}
+	for i, count := range []int64{c.New, c.Changed, c.Deleted, c.Unchanged, c.Skipped} {
+		r.number([]string{"new", "changed", "deleted", "unchanged", "skipped"}[i], count)
+		r.cells[len(r.cells)-1].Valid = result != nil
+	}
+}
+
+func (r *row) print(rows *report.Rows) error {
+	if rows.Count() == 0 {
+		if err := rows.Columns(r.columns); err != nil {
+			return err
+		}
+	}
+	return rows.Row(r.cells)
+}
+
+const dryRunRemark = "; a dry run, so nothing was written\n"
+
+// planText returns a run's statements as a script.
+func planText(result *history.Result) (plan string) {
+	if result == nil {
+		return ""
+	}
+	for _, statement := range result.Plan {
+		plan += "\n-- " + report.Printable(statement.Purpose) + "\n" + statement.SQL + ";\n"
+	}
+	return plan
+}

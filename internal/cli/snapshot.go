@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"asof/internal/history"
+	"asof/internal/project"
+)
+
+func (a *app) snapshotCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "snapshot",
+		Short:   "Take a dbt project's snapshots",
+		Example: "  asof snapshot\n  asof snapshot --select accounts_history --dry-run",
+	}
+	g := a.newGraphRun(command, project.Snapshot)
+	g.snapshotFlags(command)
+	command.Flags().BoolVar(&g.options.DryRun, "dry-run", false, "print the counts and the SQL; write nothing and run no hooks")
+	return command
+}
+
+func (g *graphRun) snapshotFlags(command *cobra.Command) {
+	command.Flags().Func("at", "`TIME` at which the snapshots are taken (default now)", func(text string) (err error) {
+		g.options.At, err = history.ParseMoment(text)
+		return err
+	})
+	command.Flags().BoolVar(&g.options.AllowMassDelete, "allow-mass-delete", false, "let this run delete more than max_deletes, or everything")
+}
