@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -72,7 +73,7 @@ func (p *Project) applyProperties(nodes []*Node) ([]*Node, error) {
 }
 
 func readEntries(f *file, text string) ([]entry, error) {
-	properties, err := document.Parse(f.shown(), []byte(text))
+	properties, err := document.Parse(f.shown(), bytes.TrimRight([]byte(text), " \t\r\n")) // as dbt does, which shows in a last block of text
 	if err != nil {
 		return nil, err
 	}
