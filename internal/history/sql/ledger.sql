@@ -35,3 +35,10 @@ from {{.Ledger}}
 where outcome in ('created', 'recorded')
   and run >= (select coalesce(max(run), 0) from {{.Ledger}} where outcome = 'created')
 {{- end}}
+
+{{define "last source"}}
+select source
+{{template "from recorded runs" .}}
+order by run_at desc, run desc
+limit 1
+{{end}}

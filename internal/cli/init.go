@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
+	"asof/internal/scaffold"
+	"asof/internal/track"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var o track.Options
+	var updatedAt string
+	command := &cobra.Command{
+		Use:   "init SOURCE",
+		Short: "Start a dbt project from a file, a table or a tracked history",
+		Long: `Write a dbt project with one snapshot, here or in --project-dir.
+SOURCE is a CSV, JSON or Parquet file, a table in --db, or a history that track began there.`,
+		Example: "  asof init accounts.csv --key account_id\n  asof init app.accounts --db shop.duckdb --key id --updated-at updated_at\n  asof init accounts",
+		Args:    takes(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if updatedAt != "" {
+				o.UpdatedAt = &updatedAt
+			}
+			if err := a.init(command.Context(), args[0], o); err != nil {
+				return wrongCall{err}
+			}
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVar(&o.Key, "key", nil, "`COLUMN` that tells rows apart (repeatable); a history has its own")
+	flags.StringVar(&updatedAt, "updated-at", "", "`COLUMN` that says when a row changed")
+	flags.StringVar(&o.As, "as", "", "`NAME` of the snapshot")
+	return command
+}
+
+func (a *app) init(ctx context.Context, source string, options track.Options) error {
+	dir, database := cmp.Or(a.projectFlags.Dir, "."), a.database.file()
+	a.database.path = database // never the database of a project around this folder
+	info, err := os.Stat(source)
+	isFile := err == nil && !info.IsDir()
+	if isFile {
+		a.database.path = duckdb.InMemory
+	} else if _, err := os.Stat(database); err != nil {
+		return fmt.Errorf("there is no file %s, and no database at %s to hold such a table", source, database)
+	}
+	var snapshot *scaffold.Snapshot
+	err = a.withSession(ctx, readAny, func(session engine.Session) (err error) {
+		if isFile {
+			snapshot, err = scaffold.FromFile(ctx, session, source, options)
+		} else {
+			snapshot, err = scaffold.FromDatabase(ctx, session, source, options)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	written, err := scaffold.Write(dir, database, snapshot)
+	if err != nil {
+		return err
+	}
+	for _, path := range written {
+		a.print("wrote %s", path)
+	}
+	if snapshot.Warning != "" {
+		a.say("warning: %s", snapshot.Warning)
+	}
+	a.say("In that folder, run 'asof snapshot' or 'dbt snapshot'.")
+	if snapshot.File != nil {
+		a.say("To read another file, add --vars '{%s: PATH}'.", snapshot.Variable())
+	}
+	return nil
+}
