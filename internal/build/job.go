@@ -114,13 +114,11 @@ func (j *job) do(ctx context.Context) error {
 		return j.execUsers(ctx, j.result.SQL)
 	}
 	how, err := j.materialization()
-	if err := cmp.Or(j.project.CheckNotOverridden(j.node, how.macros), err); err != nil {
-		return err
-	}
 	if how.check != nil {
-		if err := how.check(j); err != nil {
-			return err
-		}
+		err = how.check(j)
+	}
+	if err := cmp.Or(err, j.project.CheckNotOverridden(j.node, how.macros)); err != nil {
+		return err
 	}
 	return steps(ctx,
 		func(context.Context) error { return j.compile() },

@@ -42,10 +42,8 @@ func parseSeed(file string, text []byte, delimiter string) (*seedFile, error) {
 	if !bytes.Contains(text, []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	if !utf8.Valid(text) || bytes.Contains(text, []byte{0}) {
-		lines := bytes.Split(text, []byte("\n"))
-		line := 1 + slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) || bytes.Contains(line, []byte{0}) })
-		return nil, faultAt(line, "this is not UTF-8 text; save the seed as CSV UTF-8")
+	if err := document.CheckUTF8(file, text); err != nil {
+		return nil, err
 	}
 	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
 	reader.Comma, _ = utf8.DecodeRuneInString(delimiter)

@@ -10,6 +10,7 @@ import (
 
 	"asof/internal/engine"
 	"asof/internal/engine/duckdb"
+	"asof/internal/project"
 	"asof/internal/scaffold"
 	"asof/internal/track"
 )
@@ -43,6 +44,9 @@ SOURCE is a CSV, JSON or Parquet file, a table in --db, or a history that track 
 
 func (a *app) init(ctx context.Context, source string, options track.Options) error {
 	dir, database := cmp.Or(a.projectFlags.Dir, "."), a.database.file()
+	if err := scaffold.CheckFree(dir, project.FileName); err != nil {
+		return err
+	}
 	a.database.path = database // never the database of a project around this folder
 	info, err := os.Stat(source)
 	isFile := err == nil && !info.IsDir()

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -56,6 +55,7 @@ func (p *Project) readFiles() ([]*Node, error) {
 
 func (p *Project) readCode(f *file, text string) *Node {
 	n := newNode(f.kind(), f, f.stem())
+	n.fail(document.CheckUTF8(f.shown(), []byte(text)))
 	n.Code, n.IsPython = strings.TrimSpace(text), f.extension() == ".py"
 	if n.Kind == Analysis {
 		n.FQN = slices.Insert(n.FQN, 1, "analysis")
@@ -70,7 +70,6 @@ func (p *Project) readCode(f *file, text string) *Node {
 	n.At.Column += len(blank) - strings.LastIndex(blank, "\n") - 1
 	template := p.setTemplate(n, n.Code)
 	if template == nil {
-		n.Err = withQuoteHint(n.Err, text)
 		return n
 	}
 	if i := slices.IndexFunc(template.Blocks(), func(b *jinja.Block) bool { return b.Tag == "snapshot" }); i >= 0 {
@@ -108,6 +107,9 @@ func (p *Project) readSnapshots(f *file, text string) []*Node {
 	}
 	var nodes []*Node
 	blocks, err := p.env.ParseBlocks(f.shown(), text)
+	if notText := document.CheckUTF8(f.shown(), []byte(text)); notText != nil {
+		blocks, err = nil, notText
+	}
 	for _, block := range blocks {
 		if block.Tag == "snapshot" {
 			n := snapshot(block.Name)
@@ -129,18 +131,9 @@ func (p *Project) readSnapshots(f *file, text string) []*Node {
 		nodes = append(nodes, snapshot(f.stem()))
 	}
 	for _, n := range nodes {
-		n.fail(withQuoteHint(err, text))
+		n.fail(err)
 	}
 	return nodes
-}
-
-// withQuoteHint explains a syntax error on a line that was pasted from a web page.
-func withQuoteHint(err error, text string) error {
-	lines := strings.Split(text, "\n")
-	if fault, ok := errors.AsType[*jinja.Error](err); ok && strings.ContainsAny(lines[min(max(fault.Position.Line, 1), len(lines))-1], "‘’“”") {
-		return fmt.Errorf("%w; this line has typographic quotes, so retype them as ' or \"", err)
-	}
-	return err
 }
 
 // operations makes a node of each on-run-start and on-run-end hook, in the order

@@ -47,11 +47,7 @@ func (p *Project) loadMacros() error {
 	}
 	files := p.filesWhere((*file).holdsMacros)
 	perFile, err := readEach(files, func(f *file, text string) ([]*jinja.Block, error) {
-		blocks, err := p.env.ParseBlocks(f.shown(), text)
-		if err != nil {
-			err = withQuoteHint(err, text)
-		}
-		return blocks, err
+		return p.env.ParseBlocks(f.shown(), text)
 	})
 	for i := 0; i < len(files) && err == nil; i++ {
 		err = files[i].pkg.define(perFile[i], p.Target.Type)
@@ -193,8 +189,8 @@ func (p *Project) CheckNotOverridden(n *Node, macros []string) error {
 	for _, name := range macros {
 		for _, m := range []*macro{s.findMacro(name), s.dispatch(name, p.builtin.Name)} {
 			if m != nil && m.pkg != p.builtin {
-				return fmt.Errorf("the macro %s (%s) changes how dbt builds a %s, and asof cannot follow it",
-					m.name, m.block.Position(), n.Materialized())
+				return fmt.Errorf("the macro %s (%s) changes how dbt builds %s, and asof cannot follow it",
+					m.name, m.block.Position(), n.Label())
 			}
 		}
 	}

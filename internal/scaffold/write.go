@@ -34,10 +34,8 @@ func Write(dir, database string, s *Snapshot) ([]string, error) {
 		return nil, err
 	}
 	names := slices.Sorted(maps.Keys(files))
-	for _, name := range names {
-		if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s exists already; choose another folder with --project-dir", filepath.Join(dir, name))
-		}
+	if err := CheckFree(dir, names...); err != nil {
+		return nil, err
 	}
 	for i, name := range names {
 		names[i] = filepath.Join(dir, name)
@@ -49,6 +47,16 @@ func Write(dir, database string, s *Snapshot) ([]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// CheckFree fails if one of the files is in dir.
+func CheckFree(dir string, names ...string) error {
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s exists already; choose another folder with --project-dir", filepath.Join(dir, name))
+		}
+	}
+	return nil
 }
 
 // node is the snapshot's name in the project, where it must be a plain word.

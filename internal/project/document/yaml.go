@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.starlark.net/starlark"
 	"go.yaml.in/yaml/v3"
@@ -19,7 +21,7 @@ import (
 )
 
 // maxValues bounds what aliases may multiply a small file into.
-const maxValues = 5_000_000
+const maxValues = 2_000_000
 
 // Read parses the file at path, and calls it name in errors.
 func Read(path, name string) (*Value, error) {
@@ -37,7 +39,7 @@ func Parse(file string, text []byte) (*Value, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for _, node := range []*yaml.Node{&root, &second} {
 		if err := decoder.Decode(node); err != nil && !errors.Is(err, io.EOF) {
-			return nil, syntaxError(file, err)
+			return nil, cmp.Or(CheckUTF8(file, text), syntaxError(file, err))
 		}
 	}
 	if len(second.Content) > 0 && second.Content[0].Tag != "!!null" {
@@ -47,6 +49,17 @@ func Parse(file string, text []byte) (*Value, error) {
 		return nil, nil
 	}
 	return (&converter{file: file}).convert(root.Content[0], 0)
+}
+
+// CheckUTF8 names the first line of a file that is in another encoding.
+func CheckUTF8(file string, text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return ErrorAt(jinja.Position{File: file, Line: number, Column: 1}, "this is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return nil
 }
 
 func syntaxError(file string, err error) error {

@@ -7,10 +7,13 @@
   ({{ from_date_or_timestamp }} + cast({{ interval }} as bigint) * interval {{ step }})
 {%- endmacro %}
 
-{# Weeks count the Sundays that are crossed. DuckDB's own weeks begin on Monday, hence the shift by a day. #}
+{# Weeks count the Sundays that are crossed. DuckDB's own weeks begin on Monday, hence the shift by a day.
+   Going back to the same day of the week counts one more, because it does under dbt. #}
 {% macro duckdb__datediff(first_date, second_date, datepart) -%}
   {% if datepart == 'week' -%}
-    (date_diff('day', date_trunc('week', ({{ first_date }})::date + 1), date_trunc('week', ({{ second_date }})::date + 1)) // 7)
+    {% set start, end = '(' ~ first_date ~ ')::timestamp', '(' ~ second_date ~ ')::timestamp' -%}
+    (date_diff('day', date_trunc('week', {{ start }}::date + 1), date_trunc('week', {{ end }}::date + 1)) // 7
+      - ({{ start }} > {{ end }} and isodow({{ start }}) = isodow({{ end }}))::integer)
   {%- else -%}
     date_diff('{{ datepart }}', {{ first_date }}::timestamp, {{ second_date }}::timestamp)
   {%- endif %}

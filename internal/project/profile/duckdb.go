@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ func (t *Target) connectDuckDB(ctx context.Context, access Access) (engine.Datab
 		perSession = append(perSession, "set memory_limit = "+d.Literal(access.MemoryLimit))
 	}
 	setup := slices.Concat(t.extensions(), perSession, t.secrets(), t.attachments(access))
-	if _, err := os.Stat(path); access.ReadOnly && path != duckdb.InMemory && errors.Is(err, fs.ErrNotExist) {
+	if access.ReadOnly && wouldBeCreated(path) {
 		setup = append(setup, "attach ':memory:' as "+d.Quote(duckdb.Catalog(path)))
 		path = duckdb.InMemory
 	}
@@ -52,6 +53,13 @@ func (t *Target) connectDuckDB(ctx context.Context, access Access) (engine.Datab
 		return nil, errors.Join(t.Fields.Errorf("cannot set up the target %s: %w", t.Name, err), db.Close())
 	}
 	return prepared{db, perSession}, nil
+}
+
+// wouldBeCreated reports that opening the path for writing would make a new file.
+func wouldBeCreated(path string) bool {
+	_, fileErr := os.Stat(path)
+	_, folderErr := os.Stat(filepath.Dir(path))
+	return errors.Is(fileErr, fs.ErrNotExist) && folderErr == nil && !strings.ContainsAny(filepath.Base(path), ":=")
 }
 
 func (t *Target) refuseWhatNeedsPython() error {
@@ -122,8 +130,8 @@ func (t *Target) attachments(access Access) []string {
 		if access.ReadOnly {
 			if _, err := os.Stat(path); err == nil {
 				options = options.With("read_only", document.Of(true))
-			} else if !strings.ContainsAny(path, ":=") && options.Get("type").IsNull() {
-				path, options = duckdb.InMemory, nil // attaching would create the file
+			} else if wouldBeCreated(path) && !options.Get("read_only").Bool(false) {
+				path, options = duckdb.InMemory, nil
 			}
 		}
 		alias := attachment.Get("alias").Text()
