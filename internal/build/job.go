@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -215,12 +216,19 @@ func (j *job) hooks(key string, inTransaction bool) step {
 			if err != nil {
 				return err
 			}
+			if inTransaction && j.node.Kind == project.Snapshot && endsTransaction(sql) {
+				return hook.Get("sql").Errorf("this %s would end the snapshot's transaction halfway; give it transaction: false, and take out the commit", key)
+			}
 			if err := j.execUsers(ctx, sql); err != nil {
 				return hook.Get("sql").Errorf("a %s failed: %w", key, err)
 			}
 		}
 		return nil
 	}
+}
+
+func endsTransaction(sql string) bool {
+	return regexp.MustCompile(`(?im)(^|;)\s*(commit|rollback)(\s+(transaction|work))?\s*(;|$)`).MatchString(sql)
 }
 
 // exec runs statements that asof wrote.

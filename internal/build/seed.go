@@ -52,7 +52,7 @@ func (j *job) loadSeed(ctx context.Context) error {
 	}
 	return j.transaction(ctx, s.empty, func(ctx context.Context) error {
 		if err := s.fill(ctx); err != nil {
-			return fmt.Errorf("%w\nIf the seed's columns or their types have changed, pass --full-refresh.", err)
+			return fmt.Errorf("%w\nif the seed's columns or their types have changed, pass --full-refresh", err)
 		}
 		return nil
 	})
@@ -100,7 +100,8 @@ func (s seedLoad) copy(ctx context.Context) error {
 		s.table(), inParentheses(s.columns), s.session.Literal(path), s.session.Literal(s.delimiter)))
 	if err != nil {
 		gist, _, _ := strings.Cut(project.WithDetail(err).Error(), "\n\n")
-		return fmt.Errorf("cannot load the seed: %s\nSet the column's type under column_types.", gist)
+		gist, _, _ = strings.Cut(gist, "\nThe search space")
+		return fmt.Errorf("cannot load the seed: %s\nmend the file's cells or line ends, or set the config column_types", gist)
 	}
 	if loaded < s.result.Rows { // DuckDB guesses at comments and quotes
 		return fmt.Errorf("DuckDB read %d of the seed's %d rows; set the config fast to false", loaded, s.result.Rows)

@@ -14,6 +14,7 @@ import (
 
 	"asof/internal/jinja"
 	"asof/internal/project/document"
+	"asof/internal/report"
 )
 
 // seedFile is a seed's CSV. Seeds are small enough to keep in a repository, and so in memory.
@@ -57,7 +58,8 @@ func parseSeed(file string, text []byte, delimiter string) (*seedFile, error) {
 		var row []string
 		if row, err = reader.Read(); err == nil && len(row) != len(header) {
 			line, _ := reader.FieldPos(0)
-			return nil, faultAt(line, "this row has %d cells, and the first line names %d columns, parted by %q", len(row), len(header), delimiter)
+			return nil, faultAt(line, "this row has %s, and the first line %d; if %q is not what parts them, set the config delimiter",
+				report.Counted(int64(len(row)), "cell"), len(header), delimiter)
 		} else if err == nil {
 			seed.rows = append(seed.rows, row)
 		}

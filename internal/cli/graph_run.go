@@ -81,7 +81,7 @@ const mostBrokenNodesShown = 3
 func (g *graphRun) warnOfBrokenNodes(p *project.Project) {
 	var broken []*project.Node
 	for _, n := range p.Nodes {
-		if n.Err != nil && n.Kind != project.Operation && !slices.Contains(g.options.Nodes, n) {
+		if n.Err != nil && n.Kind != project.Operation && n.Kind != project.Test && !slices.Contains(g.options.Nodes, n) {
 			broken = append(broken, n)
 		}
 	}

@@ -103,6 +103,9 @@ func (a *app) openProject() (*project.Project, error) {
 	if a.project != nil {
 		return a.project, nil
 	}
+	if a.database.path != "" {
+		return nil, wrongCallf("a project's database comes from its profile, not from --db; choose it with --target")
+	}
 	options, err := a.projectOptions()
 	if err != nil {
 		return nil, err

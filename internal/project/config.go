@@ -57,8 +57,8 @@ func projectLayers(pkg *Package, n *Node) []*document.Value {
 	for depth := 0; level.IsMapping(); depth++ {
 		var fields []document.Field
 		for _, field := range level.Fields() {
-			if key, marked := strings.CutPrefix(field.Key, "+"); marked || !field.Value.IsMapping() && !field.Value.IsNull() {
-				fields = append(fields, document.Field{Key: strings.TrimSpace(key), Value: field.Value})
+			if isSetting(field) {
+				fields = append(fields, document.Field{Key: strings.TrimSpace(strings.TrimPrefix(field.Key, "+")), Value: field.Value})
 			}
 		}
 		if layers = append(layers, document.Mapping(fields...)); depth == len(n.FQN) {
@@ -67,6 +67,37 @@ func projectLayers(pkg *Package, n *Node) []*document.Value {
 		level = level.Get(n.FQN[depth])
 	}
 	return layers
+}
+
+// isSetting tells a config in dbt_project.yml from a step of a path.
+func isSetting(field document.Field) bool {
+	return strings.HasPrefix(field.Key, "+") || !field.Value.IsMapping() && !field.Value.IsNull()
+}
+
+// warnOfUnusedPaths finds configs that reach no node: under a misspelt folder, or under a mapping such as meta that lacks its +.
+func (p *Project) warnOfUnusedPaths() {
+	var walk func(level *document.Value, path []string, nodes []*Node)
+	walk = func(level *document.Value, path []string, nodes []*Node) {
+		for _, field := range level.Fields() {
+			if isSetting(field) || field.Value.IsNull() {
+				continue
+			}
+			depth, below := len(path)-1, append(slices.Clip(path), field.Key)
+			reached := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return depth >= len(n.FQN) || n.FQN[depth] != field.Key })
+			switch {
+			case len(reached) > 0:
+				walk(field.Value, below, reached)
+			case isKnownConfigKey(field.Key):
+				p.Warn(field.Value.Errorf("%s is read as a folder; write +%[1]s to set the config", field.Key))
+			default:
+				p.Warn(field.Value.Errorf("the configs under %s apply to nothing", strings.Join(below, ".")))
+			}
+		}
+	}
+	for _, kind := range []Kind{Model, Seed, Snapshot} {
+		nodes := slices.DeleteFunc(slices.Concat(p.Nodes, p.Disabled), func(n *Node) bool { return n.Kind != kind })
+		walk(p.Root.Settings.Get(kind.section()), []string{kind.section()}, nodes)
+	}
 }
 
 // propertyLayers also takes the configs that older projects write beside config.

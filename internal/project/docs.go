@@ -22,6 +22,7 @@ func (p *Project) readDocs() map[string]string {
 		if err == nil {
 			blocks, err = p.env.ParseBlocks(f.shown(), text)
 		}
+		blocks = slices.DeleteFunc(blocks, func(b *jinja.Block) bool { return b.Tag != "docs" })
 		for i := 0; i < len(blocks) && err == nil; i++ {
 			text, err = blocks[i].Render(jinja.Context{Globals: jinja.Vars{}})
 			name := blocks[i].Name

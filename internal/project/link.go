@@ -88,7 +88,11 @@ func (p *Project) resolve(ref reference, asker *Package) (*Node, error) {
 		return ref.isSource != (n.Kind == Source) || ref.pkg != "" && n.Package.Name != ref.pkg || !fitsVersion
 	})
 	enabled := slices.DeleteFunc(slices.Clone(fitting), func(n *Node) bool { return !n.isEnabled() })
-	for _, pkg := range []*Package{p.Root, asker} {
+	preferred := []*Package{p.Root, asker}
+	if p.behaves("require_ref_searches_node_package_before_root") {
+		slices.Reverse(preferred)
+	}
+	for _, pkg := range preferred {
 		if i := slices.IndexFunc(enabled, func(n *Node) bool { return n.Package == pkg }); i >= 0 {
 			return enabled[i], nil
 		}

@@ -182,8 +182,14 @@ func (s *Scope) namespace(pkg *Package) starlark.Value {
 // the macros through which dbt builds it. asof builds without them, and so would
 // silently give another result.
 func (p *Project) CheckNotOverridden(n *Node, macros []string) error {
-	if block := p.Root.materializations[n.Materialized()]; block != nil {
-		return fmt.Errorf("asof cannot run the custom materialization %s (%s)", block.Name, block.Position())
+	overriding := p.packages
+	if p.Root.Settings.Get("flags", "require_explicit_package_overrides_for_builtin_materializations").Bool(true) {
+		overriding = overriding[:1]
+	}
+	for _, pkg := range overriding {
+		if block := pkg.materializations[n.Materialized()]; block != nil {
+			return fmt.Errorf("asof cannot run the custom materialization %s (%s)", block.Name, block.Position())
+		}
 	}
 	s := &Scope{project: p, node: n}
 	for _, name := range macros {

@@ -143,6 +143,7 @@ func (p *Project) Load() error {
 	tests := p.genericTests(nodes)
 	inParallel(tests, p.parse)
 	p.link(append(nodes, tests...))
+	p.warnOfUnusedPaths()
 	return nil
 }
 
@@ -155,6 +156,9 @@ func (p *Project) TargetDir() string {
 func (p *Project) PackagesDir() string {
 	return p.Root.resolve(cmp.Or(p.Root.Settings.Get("packages-install-path").Text(), "dbt_packages"))
 }
+
+// behaves reports whether the project has switched on one of dbt's behaviour flags.
+func (p *Project) behaves(flag string) bool { return p.Root.Settings.Get("flags", flag).Bool(false) }
 
 // Warn logs a warning, once however often it is given.
 func (p *Project) Warn(warning error) {

@@ -18,6 +18,18 @@ func (s *Scope) adapterAttribute(name string) starlark.Value {
 		return api.Constant(name, starlark.String(s.project.Target.Type))
 	case "commit", "commit_if_has_connection": // a statement outside a node's transaction commits by itself
 		return api.Constant(name, api.Nothing)
+	case "behavior":
+		return &api.Object{Name: name, Find: func(flag string) starlark.Value {
+			if s.project.behaves(flag) {
+				return api.Dict("no_warn", true)
+			}
+			return api.Dict() // false, and so is its no_warn
+		}}
+	case "Relation", "Column":
+		class, _ := s.builtin("api").(starlark.HasAttrs).Attr(name) // api has both
+		return class
+	case "location_exists":
+		return s.inRun(name, starlark.False, s.locationExists)
 	case "dispatch":
 		return jinja.NewFunction(name, s.adapterDispatch)
 	case "get_relation":
@@ -124,6 +136,15 @@ func (s *Scope) getColumns(call jinja.Call, session engine.Session) (starlark.Va
 	}
 	columns, err := session.Describe(s.ctx, "select * from "+place.SQL(session))
 	return api.Columns(columns), err
+}
+
+func (s *Scope) locationExists(call jinja.Call, session engine.Session) (starlark.Value, error) {
+	var location string
+	if err := call.Unpack("location", &location); err != nil {
+		return nil, err
+	}
+	_, unreadable := session.Describe(s.ctx, "select * from "+session.Literal(location))
+	return starlark.Bool(unreadable == nil), s.ctx.Err()
 }
 
 func (s *Scope) getQueryColumns(call jinja.Call, session engine.Session) (starlark.Value, error) {

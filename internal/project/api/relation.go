@@ -156,7 +156,7 @@ func (r Relation) method(name string) starlark.Value {
 
 // CreateRelation is api.Relation.create.
 func CreateRelation(call jinja.Call) (starlark.Value, error) {
-	if len(call.Args) == len(PartNames())+1 {
+	if len(call.Args) == 4 { // the path, and then the type
 		call.Kwargs = append(slices.Clip(call.Kwargs), starlark.Tuple{starlark.String("type"), call.Args[3]})
 		call.Args = call.Args[:3]
 	}

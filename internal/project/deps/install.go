@@ -19,6 +19,8 @@ import (
 // DefaultGitHost is where the hub's packages have their repositories.
 const DefaultGitHost = "https://github.com"
 
+const projectFile = "dbt_project.yml"
+
 // Options say what to install, and where.
 type Options struct {
 	ProjectDir, InstallDir string
@@ -53,6 +55,9 @@ func Install(ctx context.Context, options Options) (_ []Package, err error) {
 	if listed, err := Listed(options.ProjectDir); err != nil || listed == nil {
 		return nil, err
 	}
+	if holds(options.InstallDir, options.ProjectDir) {
+		return nil, fmt.Errorf("packages-install-path is %s, which holds the project itself; give the packages a folder of their own", options.InstallDir)
+	}
 	if err := os.MkdirAll(options.InstallDir, 0o777); err != nil {
 		return nil, err
 	}
@@ -66,7 +71,23 @@ func Install(ctx context.Context, options Options) (_ []Package, err error) {
 	for i := len(in.packages) - 1; i >= 0 && err == nil; i-- { // a package may lie inside one before it
 		err = in.place(in.packages[i])
 	}
-	return in.packages, err
+	if err != nil {
+		return nil, err
+	}
+	return in.packages, in.removeOthers()
+}
+
+// removeOthers takes out the packages that are no longer listed, whose models would still be built.
+func (in *installer) removeOthers() error {
+	entries, err := os.ReadDir(in.InstallDir)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		dir, _ := absolute(in.InstallDir, entries[i].Name()) // place has done the same
+		_, notPackage := os.Stat(filepath.Join(dir, projectFile))
+		if notPackage == nil && !slices.ContainsFunc(in.packages, func(pkg Package) bool { return pkg.Name == entries[i].Name() || holds(dir, pkg.dir) }) {
+			err = os.RemoveAll(dir)
+		}
+	}
+	return err
 }
 
 // errNarrowed starts the work again, now that more is known of a package's versions.
@@ -131,14 +152,22 @@ func (in *installer) fetch(ctx context.Context, listDir string, written *documen
 	if pkg == nil || err != nil {
 		return nil, err
 	}
-	settings, err := document.Read(filepath.Join(pkg.dir, "dbt_project.yml"), pkg.From+"/dbt_project.yml")
+	settings, err := document.Read(filepath.Join(pkg.dir, projectFile), pkg.From+"/"+projectFile)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("%s holds no dbt_project.yml", pkg.From)
+		return nil, fmt.Errorf("%s holds no %s", pkg.From, projectFile)
 	}
 	if pkg.Name = settings.Get("name").Text(); err == nil && (pkg.Name != filepath.Base(pkg.Name) || strings.HasPrefix(pkg.Name, ".")) {
 		err = fmt.Errorf("%s has the name %q, which no package can have", pkg.From, pkg.Name)
 	}
 	return pkg, err
+}
+
+// holds reports whether path is the folder or lies in it.
+func holds(folder, path string) bool {
+	folder, _ = filepath.Abs(folder) // both exist or can be made, so both have one
+	path, _ = filepath.Abs(path)
+	way, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(way)
 }
 
 func absolute(base, path string) (string, error) {
@@ -198,11 +227,10 @@ func (in *installer) place(pkg Package) error {
 	if err := os.RemoveAll(destination); err != nil {
 		return err
 	}
-	staging, _ := filepath.Abs(in.staging)
 	switch {
 	case !pkg.isLocal:
 		return os.Rename(pkg.dir, destination)
-	case !strings.HasPrefix(pkg.dir, staging) && os.Symlink(pkg.dir, destination) == nil:
+	case !holds(in.staging, pkg.dir) && os.Symlink(pkg.dir, destination) == nil:
 		return nil
 	default:
 		return os.CopyFS(destination, os.DirFS(pkg.dir))

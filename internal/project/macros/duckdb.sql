@@ -20,3 +20,4 @@
 {%- endmacro %}
 
 {% macro adapter_external_root() %}{{ return(target.external_root) }}{% endmacro %}
+{% macro location_exists(location) %}{{ return(adapter.location_exists(location)) }}{% endmacro %}

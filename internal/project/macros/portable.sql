@@ -14,7 +14,9 @@
 
 {% macro default__except() %} except {% endmacro %}
 {% macro default__intersect() %} intersect {% endmacro %}
-{% macro default__equals(expr1, expr2) %}({{ expr1 }} = {{ expr2 }}){% endmacro %}
+{% macro default__equals(expr1, expr2) -%}
+  ({{ expr1 }} {{ 'is not distinct from' if adapter.behavior.enable_truthy_nulls_equals_macro else '=' }} {{ expr2 }})
+{%- endmacro %}
 
 {% macro default__concat(fields) %}{{ fields | join(' || ') }}{% endmacro %}
 {% macro default__hash(field) %}md5(cast({{ field }} as {{ api.Column.translate_type('string') }})){% endmacro %}
