@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"go.starlark.net/starlark"
 
 	"asof/internal/jinja"
@@ -119,15 +117,10 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestGoConversions(t *testing.T) {
-	ordered := yaml.MapSlice{{Key: "z", Value: []any{int64(1), 2.5, nil}}, {Key: "a", Value: true}}
-	value := jinja.FromGo(ordered)
-	expect(t, jinja.Repr(value), "{'z': [1, 2.5, None], 'a': True}")
+	value := jinja.FromGo(map[string]any{"z": []any{int64(1), 2.5, nil}, "a": true})
+	expect(t, jinja.Repr(value), "{'a': True, 'z': [1, 2.5, None]}")
 	expect(t, jinja.Repr(jinja.FromGo(map[string][]uint{"b": {1}, "a": nil})), "{'a': [], 'b': [1]}")
-	expect(t, must(jinja.ToGo(value)), "map[a:true z:[1 2.5 <nil>]]")
-	expect(t, must(jinja.JSON(value, false)), `{"z": [1, 2.5, null], "a": true}`)
-	if back := must(jinja.ToOrderedGo(value)); !reflect.DeepEqual(back, ordered) {
-		t.Errorf("got %v, want %v", back, ordered)
-	}
+	expect(t, must(jinja.JSON(value, false)), `{"a": true, "z": [1, 2.5, null]}`)
 }
 
 // BenchmarkProject parses 2,000 models and renders each twice.

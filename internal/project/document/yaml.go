@@ -193,12 +193,15 @@ func (v *Value) node() *yaml.Node {
 		for _, field := range v.fields {
 			node.Content = append(node.Content, Text(field.Key).node(), field.Value.node())
 		}
+	case v.IsText():
+		_ = node.Encode(v.Text()) // text always encodes, in quotes if it would read as another type
+	case v.IsNull():
+		node.Kind, node.Value = yaml.ScalarNode, "null"
 	default:
-		plain, _ := jinja.ToGo(v.Jinja()) // a scalar always converts
-		if _, isHostValue := plain.(starlark.Value); isHostValue {
-			plain = v.Text()
+		node.Kind, node.Value = yaml.ScalarNode, v.Text()
+		if v.scalar.Type() == "bool" {
+			node.Value = strings.ToLower(node.Value)
 		}
-		_ = node.Encode(plain) // and always encodes
 	}
 	return node
 }
