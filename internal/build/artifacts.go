@@ -1,9 +1,8 @@
 package build
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -33,13 +32,13 @@ func (j *job) writeCompiled() error {
 
 func (r *run) writeArtifact(name, text string) error {
 	file, content := filepath.Join(r.project.TargetDir(), name), []byte(r.redact(text))
-	err := os.WriteFile(file, content, 0o666)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(file), 0o777); err == nil {
-			err = os.WriteFile(file, content, 0o666)
-		}
+	if before, err := os.ReadFile(file); err == nil && bytes.Equal(before, content) {
+		return nil // most are as the last run left them, and reading is much cheaper
 	}
-	return err
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(file, content, 0o666)
 }
 
 // writeResults writes run_results.json in version 6 of dbt's schema.

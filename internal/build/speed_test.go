@@ -2,6 +2,8 @@ package build_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"asof/internal/build"
@@ -16,7 +18,7 @@ const (
 // generate makes a project of one snapshot and some models, each with a macro, a loop, a property file and two tests.
 func generate(b *testing.B, models int) sandbox {
 	s := newSandbox(b, "")
-	s.write("dbt_project.yml", "name: generated\nprofile: test\nmodels: {generated: {layer1: {+materialized: table}}}\n")
+	s.write("dbt_project.yml", "name: generated\nprofile: test\nmodels: {+materialized: table}\n")
 	s.write("macros/dollars.sql", "{% macro dollars(cents) %}({{ cents }} / 100)::numeric(16, 2){% endmacro %}")
 	s.write("snapshots/accounts.sql", `{% snapshot accounts %}
 {{ config(unique_key='id', strategy='check', check_cols='all') }}
@@ -45,6 +47,9 @@ func BenchmarkOneSnapshot(b *testing.B) {
 func BenchmarkCompileLargeProject(b *testing.B) {
 	s := generate(b, largeProject)
 	for b.Loop() {
+		b.StopTimer()
+		s.must(os.RemoveAll(filepath.Join(s.dir, "target")))
+		b.StartTimer()
 		s.asof("", build.Options{CompileOnly: true}, project.Model, project.Snapshot, project.Test)
 	}
 }

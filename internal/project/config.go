@@ -38,6 +38,7 @@ func (p *Project) configure(n *Node, calls []*document.Value) {
 			n.fail(layer.Errorf("a config must be a mapping"))
 		}
 		for _, field := range layer.Fields() {
+			n.fail(checkSetting(field))
 			fields = withSetting(fields, field)
 		}
 	}
@@ -109,6 +110,28 @@ func propertyLayers(properties *document.Value) []*document.Value {
 		}
 	}
 	return []*document.Value{document.Mapping(beside...), properties.Get("config")}
+}
+
+// checkSetting refuses a value of a shape that would be read as something else, or as nothing.
+func checkSetting(setting document.Field) error {
+	if setting.Value.IsNull() {
+		return nil
+	}
+	switch value := setting.Value; setting.Key {
+	case "enabled", "full_refresh", "invalidate_hard_deletes", "quote_columns":
+		if !value.IsBool() {
+			return value.Errorf("%s is %q; it must be true or false", setting.Key, value.Text())
+		}
+	case "meta", "quoting", "column_types", "contract", "persist_docs", "grants":
+		if !value.IsMapping() {
+			return value.Errorf("%s must be a mapping", setting.Key)
+		}
+	case PreHook, PostHook, "pre_hook", "post_hook":
+		if slices.ContainsFunc(value.Items(), func(hook *document.Value) bool { return hook.IsList() || hook.IsMapping() && hook.Get("sql") == nil }) {
+			return value.Errorf("a hook must be SQL, or a mapping with the key sql")
+		}
+	}
+	return nil
 }
 
 // withSetting lays a setting over those before it. Most replace; a few add up.

@@ -118,7 +118,7 @@ func (p *Project) readSnapshots(f *file, text string) []*Node {
 		}
 	}
 	if err == nil {
-		if nodes == nil && !strings.Contains(text, "snapshot ") && !IsBlank(text) && !strings.HasPrefix(strings.TrimSpace(text), "{#") {
+		if nodes == nil && !IsBlank(text) && !strings.Contains(text, "endsnapshot") { // one in a comment is meant to be off
 			p.Warn(fmt.Errorf("%s has no {%% snapshot name %%} block, so it is not a snapshot", f.shown()))
 		}
 		return nodes

@@ -65,7 +65,7 @@ func readOwnSettings(s *history.Settings, own *document.Value) error {
 	if columns := own.Get("columns"); !columns.IsNull() {
 		return columns.Errorf("meta.asof.columns is not supported: every column is versioned (Type 2); remove it, or list columns under ignore")
 	}
-	if backdate := own.Get("backdate"); !backdate.IsNull() && !slices.Contains([]string{"True", "False", "true", "false"}, backdate.Text()) {
+	if backdate := own.Get("backdate"); !backdate.IsNull() && !backdate.IsBool() {
 		return backdate.Errorf("meta.asof.backdate must be true or false")
 	}
 	changesNoRun := func(*document.Value) {}

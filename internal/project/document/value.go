@@ -88,6 +88,12 @@ func (v *Value) IsText() bool {
 	return ok
 }
 
+// IsBool reports whether the value spells true or false, as text from an environment variable may too.
+func (v *Value) IsBool() bool {
+	_, err := strconv.ParseBool(strings.TrimSpace(v.Text()))
+	return err == nil
+}
+
 // Get follows keys down through mappings.
 func (v *Value) Get(keys ...string) *Value {
 	for _, key := range keys {
@@ -148,10 +154,8 @@ func (v *Value) Bool(otherwise bool) bool {
 	if v.IsNull() {
 		return otherwise
 	}
-	if v.IsText() {
-		if truth, err := strconv.ParseBool(strings.TrimSpace(v.Text())); err == nil {
-			return truth
-		}
+	if truth, err := strconv.ParseBool(strings.TrimSpace(v.Text())); err == nil {
+		return truth
 	}
 	return bool(v.Jinja().Truth())
 }

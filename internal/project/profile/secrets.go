@@ -64,7 +64,7 @@ func secretsIn(value *document.Value, underSecretKey bool) []string {
 		for _, item := range value.Items() {
 			secrets = append(secrets, secretsIn(item, underSecretKey)...)
 		}
-	case underSecretKey && (value.IsText() || !slices.Contains([]string{"True", "False"}, value.Text())):
+	case underSecretKey && !value.IsBool():
 		secrets = append(secrets, value.Text())
 	case strings.ContainsAny(value.Text(), "=@"): // perhaps an address with a password in it
 		inAddress := regexp.MustCompile(`(?i)://[^/:@\s]*:([^@\s]+)@|(?:password|pwd|token)=(?:'([^']*)'|([^&;\s]+))`)
