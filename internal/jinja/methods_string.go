@@ -46,6 +46,10 @@ func stringMethod(name string) method[string] {
 		return stringZeroFill
 	case "expandtabs":
 		return stringExpandTabs
+	case "maketrans":
+		return stringMakeTrans
+	case "translate":
+		return stringTranslate
 	case "format":
 		return stringFormat
 	case "format_map":
