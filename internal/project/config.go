@@ -43,9 +43,6 @@ func (p *Project) configure(n *Node, calls []*document.Value) {
 		}
 	}
 	n.Config = document.Mapping(fields...)
-	if n.Package == p.Root && n.Kind.IsBuilt() {
-		p.warnOfUnknownKeys(n.Config)
-	}
 }
 
 // projectLayers returns the configs along a node's path through dbt_project.yml.
@@ -215,14 +212,19 @@ merge_update_condition merge_update_set_expressions meta on_configuration_change
 parquet_read_options persist_docs plugin post-hook pre-hook predicates quote_columns quoting schema snapshot_meta_column_names
 sql_header static_analysis strategy tags target_database target_schema unique_key updated_at`
 
-// warnOfUnknownKeys only warns, because a project's own macros may read any key.
-func (p *Project) warnOfUnknownKeys(config *document.Value) {
-	for _, field := range config.Fields() {
-		if isKnownConfigKey(field.Key) {
-			continue
+// warnOfUnknownKeys only warns, and once for each key, because a project's own macros may read any.
+func (p *Project) warnOfUnknownKeys() {
+	seen := map[string]bool{}
+	for _, n := range p.Nodes {
+		for _, field := range n.Config.Fields() {
+			if n.Package != p.Root || !n.Kind.IsBuilt() || seen[field.Key] {
+				continue
+			}
+			if seen[field.Key] = true; !isKnownConfigKey(field.Key) {
+				hint := NearestHint(field.Key, strings.Fields(knownConfigKeys))
+				p.Warn(field.Value.Errorf("asof does not know the config %q, so only macros can act on it%s", field.Key, hint))
+			}
 		}
-		hint := NearestHint(field.Key, strings.Fields(knownConfigKeys))
-		p.Warn(field.Value.Errorf("asof does not know the config %q, so only macros can act on it%s", field.Key, hint))
 	}
 }
 

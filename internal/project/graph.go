@@ -27,7 +27,6 @@ func (p *Project) flatGraph() starlark.Value {
 			api.Set(cmp.Or(sections[n.Kind.section()], sections["nodes"]), n.ID, p.Describe(n))
 		}
 	}
-	graph.Freeze()
 	return graph
 }
 

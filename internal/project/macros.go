@@ -134,26 +134,42 @@ func (p *Project) searchOrder(namespace string) []string {
 	return []string{p.Root.Name, namespace}
 }
 
-// bind makes a macro callable from the scope's templates.
-func (s *Scope) bind(m *macro) starlark.Value {
-	return jinja.NewFunction(m.name, func(call jinja.Call) (starlark.Value, error) {
-		s.noteUse(m)
-		s.depth++
-		defer func() { s.depth-- }()
-		if !m.dispatches {
-			return jinja.Invoke(call.Thread, m.block.Macro(s), call.Args, call.Kwargs)
-		}
-		// A project's implementation may have other names for the parameters.
-		arguments, params := make(starlark.Tuple, len(m.block.Params)), []any{}
-		for i, name := range m.block.Params {
-			arguments[i], params = starlark.None, append(params, name+"?", &arguments[i])
-		}
-		if err := call.Unpack(params...); err != nil {
-			return nil, err
-		}
-		implementation := cmp.Or(s.dispatch(m.name, m.pkg.Name), m.pkg.macro(defaultPrefix+m.name))
-		return jinja.Invoke(call.Thread, implementation.block.Macro(s), arguments, nil)
-	})
+// boundMacro is a macro as a scope's templates call it. Two of one macro are equal, which packages rely on.
+type boundMacro struct {
+	api.Fixed
+	scope *Scope
+	macro *macro
+}
+
+func (s *Scope) bind(m *macro) starlark.Value { return boundMacro{scope: s, macro: m} }
+
+func (b boundMacro) Name() string   { return b.macro.name }
+func (b boundMacro) String() string { return "<macro " + b.macro.name + ">" }
+func (boundMacro) Type() string     { return "macro" }
+
+func (b boundMacro) Equal(other starlark.Value) bool {
+	bound, ok := other.(boundMacro)
+	return ok && bound.macro == b.macro
+}
+
+func (b boundMacro) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	s, m := b.scope, b.macro
+	s.noteUse(m)
+	s.depth++
+	defer func() { s.depth-- }()
+	if !m.dispatches {
+		return jinja.Invoke(thread, m.block.Macro(s), args, kwargs)
+	}
+	// A project's implementation may have other names for the parameters.
+	inOrder, params := make(starlark.Tuple, len(m.block.Params)), []any{}
+	for i, name := range m.block.Params {
+		inOrder[i], params = starlark.None, append(params, name+"?", &inOrder[i])
+	}
+	if err := starlark.UnpackArgs(m.name, args, kwargs, params...); err != nil {
+		return nil, err
+	}
+	implementation := cmp.Or(s.dispatch(m.name, m.pkg.Name), m.pkg.macro(defaultPrefix+m.name))
+	return jinja.Invoke(thread, implementation.block.Macro(s), inOrder, nil)
 }
 
 // noteUse keeps the macros that a node itself calls, which the graph shows.

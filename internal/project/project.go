@@ -71,6 +71,7 @@ type Project struct {
 	warned         sync.Map
 	docs           func() map[string]string
 	graph          func() starlark.Value
+	graphLock      sync.Mutex
 }
 
 // Find returns the nearest folder, from the current one upward, that holds a project.
@@ -143,6 +144,7 @@ func (p *Project) Load() error {
 	tests := p.genericTests(nodes)
 	inParallel(tests, p.parse)
 	p.link(append(nodes, tests...))
+	p.warnOfUnknownKeys()
 	p.warnOfUnusedPaths()
 	return nil
 }

@@ -39,7 +39,8 @@ type Scope struct {
 	sql                      string
 	modelDict, testArguments starlark.Value
 	// nesting counts the texts that are being rendered within each other.
-	nesting int
+	nesting    int
+	holdsGraph bool
 }
 
 // Scope returns a node's scope for a run.
@@ -56,10 +57,10 @@ func (s *Scope) Render(text *document.Value) (string, error) {
 	if !document.HasJinja(text.Text()) {
 		return text.Text(), nil
 	}
+	defer s.leave()
 	if s.nesting++; s.nesting > maxNesting {
 		return "", text.Errorf("this text renders itself without end")
 	}
-	defer func() { s.nesting-- }()
 	template, err := text.Template(s.project.env)
 	if err != nil {
 		return "", err
@@ -69,6 +70,8 @@ func (s *Scope) Render(text *document.Value) (string, error) {
 
 // Relation evaluates a property that names one, such as to: ref('orders').
 func (s *Scope) Relation(call *document.Value) (relation api.Relation, err error) {
+	s.nesting++
+	defer s.leave()
 	value, err := call.Evaluate("{{ "+call.Text()+" }}", s.context())
 	if err == nil {
 		err = relation.Unpack(value.Jinja())
@@ -79,7 +82,29 @@ func (s *Scope) Relation(call *document.Value) (relation api.Relation, err error
 // maxNesting stops a variable that is defined by itself.
 const maxNesting = 20
 
+// leave ends a render, and with the outermost one lets go of the graph.
+func (s *Scope) leave() {
+	if s.nesting--; s.nesting == 0 && s.holdsGraph {
+		s.holdsGraph = false
+		s.project.graphLock.Unlock()
+	}
+}
+
+// graph is one value for the whole run, and packages keep notes in it. So the templates that use it take turns.
+func (s *Scope) graph() starlark.Value {
+	if !s.executes() {
+		return api.Dict()
+	}
+	if !s.holdsGraph {
+		s.project.graphLock.Lock()
+		s.holdsGraph = true
+	}
+	return s.project.graph()
+}
+
 func (s *Scope) renderCode() (string, error) {
+	s.nesting++
+	defer s.leave()
 	switch {
 	case s.node.Generic != nil:
 		return s.renderTest(s.node.Generic)
@@ -144,10 +169,7 @@ func (s *Scope) own(name string) starlark.Value {
 	case "model":
 		return s.model()
 	case "graph":
-		if s.executes() {
-			return s.project.graph()
-		}
-		return api.Dict()
+		return s.graph()
 	case "builtins":
 		return &api.Object{Name: name, Find: s.builtin}
 	case "context":

@@ -15,7 +15,7 @@
     (date_diff('day', date_trunc('week', {{ start }}::date + 1), date_trunc('week', {{ end }}::date + 1)) // 7
       - ({{ start }} > {{ end }} and isodow({{ start }}) = isodow({{ end }}))::integer)
   {%- else -%}
-    date_diff('{{ datepart }}', {{ first_date }}::timestamp, {{ second_date }}::timestamp)
+    (date_diff('{{ datepart }}', {{ first_date }}::timestamp, {{ second_date }}::timestamp))
   {%- endif %}
 {%- endmacro %}
 
