@@ -112,7 +112,7 @@ func withUnread(err error, later int) error {
 	if later == 0 || errors.As(err, new(track.WrongCall)) {
 		return err
 	}
-	return fmt.Errorf("%w\nIt was not recorded, and neither was what follows it (%s).", err, report.Counted(int64(later), "file"))
+	return fmt.Errorf("%w\nIt was not recorded, and neither was what follows it (%s)", err, report.Counted(int64(later), "file"))
 }
 
 // runPrinter prints a line for each run, or a row in the formats for programs.

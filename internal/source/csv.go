@@ -52,6 +52,9 @@ func (e *Extract) readCSV(ctx context.Context, expected []string, separators str
 	if c.lines, err = c.inspectLines(); err != nil {
 		return err
 	}
+	if c.lines.last == 0 {
+		return errEmptyFile
+	}
 	sample, err := c.text.head(max(chunkSize, 2*c.lines.longest))
 	if err != nil {
 		return err
@@ -173,6 +176,9 @@ func (c *csvFile) endOfBody(totals string) (int64, error) {
 	if c.lines.endsInMidLine && slices.Equal(last, final) && len(last) < len(c.header.names) {
 		return 0, fmt.Errorf("line %d ends the file after %d of %d cells, so the file looks cut off; "+
 			"export it again, or end the line if it is whole", c.lines.last, len(last), len(c.header.names))
+	}
+	if slices.Equal(last, []string{"```"}) {
+		return 0, fmt.Errorf("line %d is a Markdown code fence; keep only the table between the fences", c.lines.last)
 	}
 	last = slices.DeleteFunc(last, func(cell string) bool { return tidyName(cell) == "" })
 	isTotals := len(last) > 1 && totalsLabel.MatchString(tidyName(last[0])) && c.lines.lastOdd < c.lines.last &&

@@ -40,7 +40,7 @@ func (v convention) shownIn(proofs map[string]bool) string {
 func (c *typedColumn) proofs() map[string]bool {
 	proofs := map[string]bool{}
 	for _, f := range c.findings {
-		proofs[f.shows] = proofs[f.shows] || !f.weak || c.target != nil
+		proofs[f.shows] = true
 	}
 	return proofs
 }
@@ -49,10 +49,11 @@ func (c *typedColumn) proofs() map[string]bool {
 func shownBy(columns []*typedColumn) map[string]bool {
 	shown := map[string]bool{}
 	for _, c := range columns {
-		if !c.has(func(f finding) bool { return f.index < 0 }) {
-			for choice, proved := range c.proofs() {
-				shown[choice] = shown[choice] || proved
-			}
+		if c.has(func(f finding) bool { return f.index < 0 }) {
+			continue
+		}
+		for _, f := range c.findings {
+			shown[f.shows] = shown[f.shows] || !f.weak || c.target != nil
 		}
 	}
 	return shown
@@ -63,7 +64,7 @@ func isTime(f finding) bool   { return f.formats != nil }
 
 // settle gives a surveyed column its type and the SQL that reads it.
 func (e *Extract) settle(ctx context.Context, c *typedColumn, shown map[string]bool) error {
-	kind := c.inferKind()
+	kind := c.inferKind(shown[comma] || e.usualMark != point || e.how.Merged().Decimal == comma)
 	switch {
 	case len(c.findings) == 0:
 		c.empty = c.target == nil
@@ -81,10 +82,12 @@ func (e *Extract) settle(ctx context.Context, c *typedColumn, shown map[string]b
 }
 
 // inferKind is Decimal for all numbers and Timestamp for all dates. Any doubt makes it Text, which loses nothing.
-func (c *typedColumn) inferKind() engine.Kind {
+func (c *typedColumn) inferKind(pointsMayGroup bool) engine.Kind {
 	proofs := c.proofs()
 	all := func(test func(finding) bool) bool {
-		return !c.has(func(f finding) bool { return !test(f) || f.weak && (f.shows == "" || !proofs[f.shows]) })
+		return !c.has(func(f finding) bool {
+			return !test(f) || f.floatOnly || f.weak && (f.shows != comma || !pointsMayGroup)
+		})
 	}
 	switch {
 	case all(isNumber) && (!proofs[point] || !proofs[comma]):
@@ -106,7 +109,7 @@ func (c *typedColumn) choose(v convention, given string, shown map[string]bool, 
 
 func (e *Extract) markOf(c *typedColumn, shown map[string]bool) string {
 	usual := e.usualMark
-	if c.has(func(f finding) bool { return f.doubt && f.mark() == comma }) {
+	if c.has(func(f finding) bool { return f.doubt == comma }) {
 		usual = "" // 1,234 is in doubt in any file
 	} else if !e.marksVary {
 		return cmp.Or(decimalMark.shownIn(c.proofs()), point)
@@ -150,7 +153,7 @@ func (c *typedColumn) number(text, mark string) string {
 func (c *typedColumn) numberType(mark string) (engine.Type, bool) {
 	var all finding
 	for _, f := range c.findings {
-		if f.doubt && f.mark() != mark { // three more whole digits, and no fraction
+		if f.doubt != "" && f.doubt != mark { // three more whole digits, and no fraction
 			f.whole, f.written, f.needed = f.whole+3, 0, 0
 		}
 		all.whole, all.written, all.needed = max(all.whole, f.whole), max(all.written, f.written), max(all.needed, f.needed)
@@ -175,7 +178,8 @@ func (c *typedColumn) numberType(mark string) (engine.Type, bool) {
 		}
 		t = engine.BigintType()
 	}
-	return engine.Common(*c.target, t)
+	common, ok := engine.Common(*c.target, t)
+	return common, ok && (t.Kind == engine.Integer || t.Size <= engine.MaxDigits)
 }
 
 func (e *Extract) settleTimes(ctx context.Context, c *typedColumn, shown map[string]bool) error {
@@ -197,7 +201,7 @@ func (e *Extract) settleTimes(ctx context.Context, c *typedColumn, shown map[str
 func (c *typedColumn) moment(text, order string) string {
 	formats := slices.Clone(orderFormats[cmp.Or(order, dayFirst)])
 	for _, f := range c.findings {
-		if f.shows == "" && !f.doubt && !slices.Equal(f.formats, orderFormats[dayFirst]) {
+		if f.shows == "" && f.doubt == "" && !slices.Equal(f.formats, orderFormats[dayFirst]) {
 			formats = append(formats, f.formats...)
 		}
 	}

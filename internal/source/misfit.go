@@ -23,7 +23,7 @@ func (e *Extract) refuseUnsettled(ctx context.Context, c *typedColumn, fits func
 				v.choices[1], v.choices[0], textFlag(c.name)),
 		},
 		{
-			func(f finding) bool { return f.doubt && choice == "" },
+			func(f finding) bool { return f.doubt != "" && choice == "" },
 			fmt.Sprintf("%s, and no other value tells which; say %s %s or %[2]s %[4]s", v.reading, v.flag, v.choices[0], v.choices[1]),
 		},
 	} {

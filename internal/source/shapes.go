@@ -1,6 +1,9 @@
 package source
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // shape is one way to spell a value. A cell has the first shape whose pattern it matches.
 type shape struct {
@@ -13,11 +16,11 @@ type shape struct {
 	bare bool
 
 	// shows is the decimal mark or the order of day and month that the spelling
-	// proves. With a doubt, the spelling means something else under each.
-	shows string
-	doubt bool
+	// proves. A spelling in doubt means something else under each; it is surveyed
+	// under the one named here.
+	shows, doubt string
 	// weak spellings fit a column that has the type, but as often are a code or a
-	// phone number, so they give no column its type.
+	// phone number. Alone they give no column its type.
 	weak    bool
 	boolean bool
 	// floatOnly is set for the numbers that only a float has.
@@ -26,17 +29,15 @@ type shape struct {
 
 // mark is the decimal mark under which the survey counts the shape's digits.
 func (s shape) mark() string {
-	if s.shows == comma || s.doubt && strings.Contains(s.pattern, ",") {
-		return comma
-	}
-	return point
+	return cmp.Or(s.shows, s.doubt, point)
 }
 
 const (
-	digits   = `(0|[1-9]\d*)`
-	lead     = `[1-9]\d{0,2}`
-	spacer   = `[ '\x{A0}\x{202F}\x{2009}\x{2019}]`
-	exponent = `[eE][+-]?\d{1,3}`
+	digits    = `(0|[1-9]\d*)`
+	lead      = `[1-9]\d{0,2}`
+	spacer    = `[ '\x{A0}\x{202F}\x{2009}\x{2019}]`
+	exponent  = `[eE][+-]?\d{1,3}`
+	roundedID = `\d{1,5}E\+(1[1-9]|[2-9]\d)`
 
 	over12  = `(1[3-9]|2\d|3[01])`
 	upTo12  = `(0?[1-9]|1[0-2])`
@@ -66,30 +67,31 @@ var (
 var shapes = []shape{
 	{pattern: `-?(0|[1-9]\d{0,6}|[1-9]\d{8,})`, number: true, bare: true},
 	{pattern: `\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?`, formats: yearFirstFormats, bare: true},
-	{pattern: `-?` + lead + `\.\d{3}`, number: true, doubt: true},
+	{pattern: `-?` + lead + `\.\d{3}`, number: true, doubt: point},
 	{pattern: `-?` + digits + `?\.\d+`, number: true, bare: true, shows: point},
 	{pattern: `(?i:true|false)`, boolean: true},
 	{pattern: `(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])`, number: true, formats: []string{"%Y%m%d"}},
 	{pattern: `-?[1-9]\d{7}`, number: true, bare: true},
 
 	// What a spreadsheet makes of a long id. The digits are gone, so it is no number.
-	{pattern: `\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)`, number: true, floatOnly: true, weak: true},
+	{pattern: `\d\.` + roundedID, number: true, floatOnly: true, shows: point},
+	{pattern: `\d,` + roundedID, number: true, floatOnly: true, shows: comma},
 	{pattern: `-?` + digits + `(\.\d+` + exponent + `|[eE][+-]\d{1,3})`, number: true, shows: point},
-	{pattern: `-?` + lead + `,\d{3}`, number: true, doubt: true},
+	{pattern: `-?` + lead + `,\d{3}`, number: true, doubt: comma},
 	{pattern: `-?` + lead + `((,\d{2,3})+,\d{3}|((,\d\d)*(,\d{3})+|(` + spacer + `\d{3})+)\.\d+)`, number: true, shows: point},
 	{pattern: `-?(` + digits + `|` + lead + `((\.|` + spacer + `)\d{3})+),\d+(` + exponent + `)?`, number: true, shows: comma},
 	{pattern: `-?` + lead + `(\.\d{3}){2,}`, number: true, shows: comma, weak: true},
 	{pattern: `-?` + lead + `( \d{3}){2,}|\+` + digits + `|-?` + digits + exponent, number: true, weak: true},
 	{pattern: `-?` + lead + `(` + spacer + `\d{3})+`, number: true},
 	{pattern: `\+` + digits + `\.\d+`, number: true, shows: point, weak: true},
-	{pattern: `(?i:[+-]?(nan|inf|infinity))`, number: true, floatOnly: true, weak: true},
+	{pattern: `(?i:[+-]?(nan|inf|infinity))`, number: true, floatOnly: true},
 
 	{pattern: `\d{4}[-/]\d{1,2}[-/]\d{1,2}` + clock, formats: yearFirstFormats},
 	{pattern: `\d{4}` + dash + `\d{1,2}` + dash + `\d{1,2}(` + clock + `|` + tooFine + `)`, formats: yearFirstFormats, weak: true},
 	{pattern: over12 + dash + upTo12 + dash + `\d{4}` + clock, formats: orderFormats[dayFirst], shows: dayFirst},
 	{pattern: upTo12 + dash + over12 + dash + `\d{4}` + clock, formats: orderFormats[monthFirst], shows: monthFirst},
 	{pattern: sameDayAndMonth() + dash + `\d{4}` + clock, formats: orderFormats[dayFirst]},
-	{pattern: upTo12 + dash + upTo12 + dash + `\d{4}` + clock, formats: orderFormats[dayFirst], doubt: true},
+	{pattern: upTo12 + dash + upTo12 + dash + `\d{4}` + clock, formats: orderFormats[dayFirst], doubt: dayFirst},
 	{
 		pattern: `(\d{1,2}\.?[ /-]` + month + `|` + month + `[ /-]\d{1,2}),?[ /-]\d{4}` + clock,
 		formats: []string{"%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"},

@@ -1,0 +1,60 @@
+package track
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"asof/internal/history"
+)
+
+func TestFileNames(t *testing.T) {
+	for path, want := range map[string]string{
+		"exports/2020/constituents-2013-02-10.csv": "constituents 2013-02-10",
+		"accounts-2026-05.csv":                     "accounts 2026-05-01",
+		"accounts_20260531.CSV.gz":                 "accounts 2026-05-31",
+		"accounts202605.parquet":                   "accounts 2026-05-01",
+		"2026.5.3 Price List (2).xlsx":             "price_list 2026-05-03",
+		"users_2026-05-31T14-30-05Z.jsonl":         "users 2026-05-31 14:30:05",
+		"users_20260531_1430_full.csv":             "users_full 2026-05-31 14:30:00",
+		"users20260531143005.csv":                  "users 2026-05-31 14:30:05",
+		"sp500-2026-05-31.csv":                     "sp500 2026-05-31",
+		"Kunden 31.05.2026.csv":                    "kunden 2026-05-31",
+		"staff-05-31-2026.csv":                     "staff 2026-05-31",
+		"staff May 2026.csv":                       "staff 2026-05-01",
+		"staff_3-Sept-2026.csv":                    "staff 2026-09-03",
+		"staff 2026 Q3.csv":                        "staff 2026-07-01",
+		"staff_2026.csv":                           "staff 2026-01-01",
+		"russell2000.csv":                          "russell2000 now",
+		"dismay-2026.csv":                          "dismay 2026-01-01",
+		"Größen v2.tsv":                            "größen_v2 now",
+		"staff-01-02-2026.csv":                     "staff the date in its name, 01-02-2026, may have its day or its month first",
+		"staff-2026-02-30.csv":                     "staff the date in its name, 2026-02-30, does not exist",
+	} {
+		table, at, err := new(fileNames).read(path)
+		got := history.FormatTime(at.Resolve(time.UTC, time.Time{}))
+		if err != nil {
+			got, _, _ = strings.Cut(err.Error(), ";")
+		} else if at.IsNow() {
+			got = "now"
+		}
+		if got = table + " " + got; got != want {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+}
+
+func FuzzFileNames(f *testing.F) {
+	f.Add("users_2026-05-31T14-30-05Z.jsonl")
+	f.Add("staff_3-Sept-2026.csv")
+	names := &fileNames{dates: "dmy"}
+	f.Fuzz(func(t *testing.T, path string) {
+		table, at, err := names.read(path)
+		if strings.ContainsAny(table, ` "'./`) {
+			t.Errorf("%q is no plain name", table)
+		}
+		if year := at.Resolve(time.UTC, time.Time{}).Year(); err == nil && !at.IsNow() && (year < 1900 || year > 2099) {
+			t.Errorf("read the year %d", year)
+		}
+	})
+}
