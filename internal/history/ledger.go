@@ -174,7 +174,7 @@ func (t *Table) ledgerStatements(row ledgerRow, now time.Time) []engine.Statemen
 // NoteRefusal writes a run that did not happen into the ledger, where it shows
 // as a hole in the history. A table that does not exist has no holes.
 func (t *Table) NoteRefusal(ctx context.Context, run Run, cause error) error {
-	if !t.Exists() || run.DryRun || ctx.Err() != nil {
+	if interrupted := ctx.Err() != nil; interrupted || run.DryRun || !t.Exists() {
 		return nil
 	}
 	now, err := t.session.Now(ctx)

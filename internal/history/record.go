@@ -2,7 +2,7 @@
 //
 // A version is valid on [from, to). A key's versions never overlap, and at most
 // one is open. Record reads from top to bottom: it makes a plan from the settings
-// (plan.go, schema.go), finds the changes (sql/changes.sql), lets the guards
+// (planning.go, schema.go), finds the changes (sql/changes.sql), lets the guards
 // refuse them (guards.go, badkeys.go), and writes them with a line in the ledger
 // (write.go, ledger.go), all in one transaction.
 package history

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/json"
+	"strings"
 
 	"asof/internal/engine"
 )
@@ -64,6 +65,9 @@ func AppendJSON(to []byte, cell sql.NullString, t engine.Type) []byte {
 }
 
 func appendString(to []byte, text string) []byte {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(to, '"'), text...), '"') // most text needs no escapes, and the encoder is slow to start
+	}
 	buffer := bytes.NewBuffer(to)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)

@@ -23,6 +23,8 @@ type Extract struct {
 	rows     string
 	rowCount int64
 	columns  []column
+	// isSample is set if rows has only the first few.
+	isSample bool
 	// usualMark is how the format writes a decimal, if it has a usual way.
 	usualMark string
 	// marksVary is set for text that people's programs write in their own locale.

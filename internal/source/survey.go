@@ -33,7 +33,7 @@ type finding struct {
 // survey finds the shapes in the given columns. Once a column without a type is
 // known to hold text, its other shapes may be left out.
 func (e *Extract) survey(ctx context.Context, columns []*typedColumn) error {
-	if info, err := os.Stat(e.file.path); err == nil && info.Size() > largeFile {
+	if e.isLarge() {
 		if err := e.surveyRows(ctx, columns, sampleRows); err != nil {
 			return err
 		}
@@ -46,6 +46,11 @@ func (e *Extract) survey(ctx context.Context, columns []*typedColumn) error {
 		columns = open
 	}
 	return e.surveyRows(ctx, columns, 0)
+}
+
+func (e *Extract) isLarge() bool {
+	info, err := os.Stat(e.file.path)
+	return err == nil && info.Size() > largeFile && !e.isSample
 }
 
 func (e *Extract) surveyRows(ctx context.Context, columns []*typedColumn, limit int) error {

@@ -1,9 +1,7 @@
 package source
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -80,59 +78,6 @@ func (e *Extract) convert(value string, from, to engine.Type) string {
 
 func (e *Extract) cast(value string, to engine.Type) string {
 	return "cast(" + value + " as " + e.session.TypeName(to) + ")"
-}
-
-// Plain reads the extract on the guess that every cell has the plainest spelling of its
-// column's type, which spares a pass over the file. If the guess is wrong, the query
-// fails with an error that IsNotPlain knows. Plain returns nil if there is no guess to make.
-func (e *Extract) Plain(wanted map[string]Wanted) *Typed {
-	columns := e.prepare(wanted)
-	for _, c := range columns {
-		if c.becomesText() || c.value == "" && (c.stored == nil || c.native != nil && c.target != nil) {
-			return nil
-		}
-		if c.value != "" {
-			continue
-		}
-		cell, t, spelling := e.withNulls(c.cell), c.stored, ""
-		if c.native != nil {
-			cell = e.cast(c.cell, engine.TextType())
-		}
-		if c.empty = c.target == nil; !c.empty {
-			t, spelling = c.target, e.plainSpelling(*c.target)
-		}
-		c.value = render("plain", map[string]any{
-			"Cell": cell, "Type": e.session.TypeName(*t), "Spelling": spelling, "Scale": cmp.Or(t.Scale, engine.MaxDigits),
-		})
-	}
-	return e.typed(columns)
-}
-
-// plainSpelling names a branch of the template "plain", or none for a type that always needs a survey.
-func (e *Extract) plainSpelling(t engine.Type) string {
-	hasFraction := t.Kind == engine.Float || t.Kind == engine.Decimal && t.Scale > 0
-	// Only three digits after a point can be thousands.
-	pointIsSure := e.how.Merged().Decimal != comma && e.usualMark == point || t.Kind == engine.Decimal && t.Scale < 3
-	switch {
-	case t.Kind == engine.Boolean:
-		return "boolean"
-	case t.Kind == engine.Date:
-		return "date"
-	case t.IsTime() && t.Scale >= 6:
-		return "timestamp"
-	case hasFraction && pointIsSure:
-		return "fraction"
-	case t.IsNumber():
-		return "whole"
-	default:
-		return ""
-	}
-}
-
-// IsNotPlain reports that a query from Plain met a cell that needs Surveyed.
-func IsNotPlain(err error) bool {
-	failure, ok := errors.AsType[*engine.Error](err)
-	return ok && strings.Contains(failure.Message, "asof: not plain")
 }
 
 // Surveyed looks at every cell, to infer and widen types and to settle spellings.

@@ -83,7 +83,7 @@ func (t *tracker) record(ctx context.Context) (*history.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if typed := t.extract.Plain(wanted); typed != nil {
+	if typed := t.extract.Plain(ctx, wanted); typed != nil {
 		if result, err := t.recordAs(ctx, typed); !source.IsNotPlain(err) {
 			return result, err
 		}

@@ -1,0 +1,183 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"asof/internal/engine"
+)
+
+// makePlan reads the settings against the source and the stored table.
+func (r *recorder) makePlan(ctx context.Context) error {
+	s := r.Settings
+	p := &plan{
+		Dialect: r.session, Strategy: s.Strategy, Deletes: s.Deletes, Ignore: len(s.Ignore) > 0,
+		Source: r.Source.Query, History: r.table.SQL(r.session), Exists: r.table.Exists(),
+	}
+	r.plan = p
+
+	incoming, err := r.session.Describe(ctx, p.Source)
+	if err != nil {
+		return fmt.Errorf("cannot read the source: %w", err)
+	}
+	if p.Columns, err = r.matchColumns(ctx, incoming); err != nil {
+		return err
+	}
+	resolve := func(setting, text string) (Term, error) {
+		return ResolveTerm(ctx, r.session, p.Source, incoming, setting, text)
+	}
+	keyColumns, err := r.planKey(resolve)
+	if err != nil {
+		return err
+	}
+	if err := r.planUpdatedAt(resolve); err != nil {
+		return err
+	}
+	if err := r.planChecks(resolve, engine.Names(incoming), keyColumns); err != nil {
+		return err
+	}
+	if err := r.planStoredSide(); err != nil {
+		return err
+	}
+	return r.planTimes()
+}
+
+type resolver func(setting, text string) (Term, error)
+
+func (r *recorder) planKey(resolve resolver) (keyColumns []int, err error) {
+	p := r.plan
+	for i, text := range r.Settings.Key {
+		term, err := resolve("the key", text)
+		if err != nil {
+			return nil, err
+		}
+		if term.Column >= 0 {
+			if p.Exists && p.Columns[term.Column].isNew {
+				return nil, refuse("the key names %q, which the stored history does not have, so no version could be matched", text)
+			}
+			term.Type = p.Columns[term.Column].Type
+			keyColumns = append(keyColumns, term.Column)
+		}
+		p.Keys = append(p.Keys, keyPart{Alias: fmt.Sprint("k", i+1), SQL: p.Exact(term.SQL, term.Type)})
+	}
+	return keyColumns, nil
+}
+
+func (r *recorder) planUpdatedAt(resolve resolver) (err error) {
+	p := r.plan
+	p.updatedAt = Term{SQL: cast(p, "null", engine.TimestampType()), Type: engine.TimestampType(), Column: -1}
+	if r.Settings.UpdatedAt == "" {
+		return nil
+	}
+	if p.updatedAt, err = resolve("updated_at", r.Settings.UpdatedAt); err != nil {
+		return err
+	}
+	if p.updatedAt.Column >= 0 {
+		p.updatedAt.Type = p.Columns[p.updatedAt.Column].Type
+	}
+	if t := p.updatedAt.Type; !t.IsTime() && t.Kind != engine.Text {
+		return refuse("updated_at names %q, which is %s and not a date or a timestamp", p.updatedAt.Text, p.TypeName(t))
+	}
+	return nil
+}
+
+// planChecks lists what is compared. The timestamp strategy uses the list only together with ignore.
+func (r *recorder) planChecks(resolve resolver, names []string, unchecked []int) error {
+	p, s := r.plan, r.Settings
+	for _, text := range s.Ignore {
+		i := findColumn(names, text)
+		if i < 0 {
+			return noSuchColumn("ignore", text, names)
+		}
+		unchecked = append(unchecked, i)
+	}
+	if p.updatedAt.Column >= 0 && (p.Ignore || s.IgnoreUpdatedAt) {
+		unchecked = append(unchecked, p.updatedAt.Column)
+	}
+	checked := s.Check
+	if len(checked) == 0 || s.Strategy == Timestamp {
+		checked = names
+	}
+	for _, text := range checked {
+		term, err := resolve("check_cols (--check)", text)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(unchecked, term.Column) {
+			p.addCheck(term)
+		}
+	}
+	return nil
+}
+
+func (p *plan) addCheck(term Term) {
+	computed := check{Alias: fmt.Sprint("x", len(p.Checks)+1)}
+	if term.Column < 0 {
+		computed.Incoming = p.Exact(term.SQL, term.Type)
+		computed.Stored = computed.Incoming
+		p.Checks = append(p.Checks, computed)
+		return
+	}
+	c := &p.Columns[term.Column]
+	p.ChecksNewColumn = p.ChecksNewColumn || c.isNew
+	if c.asBefore == "" {
+		p.Checks = append(p.Checks, check{Alias: c.Alias})
+		return
+	}
+	// The column becomes text now. A 10 in the source is still the 10.00 that was stored.
+	computed.Incoming, computed.Stored = "coalesce("+p.AsText(c.asBefore)+", "+c.Name+")", c.Name
+	c.respelledBy = computed.Alias
+	p.Checks = append(p.Checks, computed)
+}
+
+func (r *recorder) planStoredSide() (err error) {
+	p, t, meta := r.plan, r.table, r.Settings.Meta
+	if !p.Exists {
+		p.clock, p.MayKeepDates = clockFor(p.updatedAt.Type), p.updatedAt.Type.Kind == engine.Date
+		return nil
+	}
+	if p.Validity, err = t.Validity(r.Settings); err != nil {
+		return err
+	}
+	p.clock = p.Validity.Clock
+	p.MayKeepDates = len(r.coarseMetaColumns()) > 0
+	p.StoredID = t.readAs(meta.ID, engine.TextType())
+	p.StoredUpdatedAt = t.readAs(meta.UpdatedAt, p.clock)
+	p.IsCurrent = p.Validity.IsOpen
+	if r.repeats != nil && !r.repeats.At.Equal(t.Last.At) {
+		p.IsCurrent = p.Validity.At(r.result.At)
+	}
+
+	// A change of type may rewrite the table, which moves its rows.
+	mayRewrite := p.MayKeepDates || slices.ContainsFunc(p.Columns, column.changesType)
+	if p.StoredRow = p.RowID(t.Columns); p.StoredRow != "" && !mayRewrite {
+		p.IsChangedRow = "t." + p.StoredRow + " = c.row_id"
+		return nil
+	}
+	p.StoredRow = p.StoredID
+	p.IsChangedRow = p.StoredID + " = c.row_id and " + p.Validity.IsOpen
+	return nil
+}
+
+func (r *recorder) planTimes() error {
+	p, s, at := r.plan, r.Settings, r.result.At
+	p.UpdatedAtAsGiven = p.updatedAt.SQL
+	p.UpdatedAt = convert(p, p.updatedAt.SQL, p.updatedAt.Type, p.clock)
+	p.RunTime = timeLiteral(p, at, p.clock)
+	p.RunTimeOnTheWall = timeLiteral(p, at, engine.TimestampType())
+	future, err := parseSpan(s.MaxFuture)
+	p.FutureLimit = timeLiteral(p, future.after(at), p.clock)
+	if s.OpenEnd != "" {
+		p.OpenEnd = cast(p, enclose(s.OpenEnd), p.clock)
+	}
+	if last := r.table.Last; last != nil {
+		if !s.Backdate && s.Strategy == Check {
+			p.NotBefore = timeLiteral(p, last.At.In(at.Location()), p.clock)
+		}
+		if former := last.Settings.OpenEnd; former != "" && former != s.OpenEnd {
+			p.FormerOpenEnd = cast(p, enclose(former), p.clock)
+		}
+	}
+	return err
+}
