@@ -69,10 +69,16 @@ Flags are remembered with the table, so later runs need none.`,
 	return command
 }
 
-func (a *app) track(ctx context.Context, paths []string, options track.Options) error {
+func (a *app) track(ctx context.Context, paths []string, options track.Options) (err error) {
 	extracts, err := track.Schedule(paths, options)
 	if err != nil {
 		return wrongCall{err}
+	}
+	for i := range extracts {
+		defer func() { err = errors.Join(err, extracts[i].Close()) }()
+		if err := extracts[i].ReadPipe(a.stdin); err != nil {
+			return err
+		}
 	}
 	how := readWrite
 	if options.DryRun {
@@ -90,7 +96,7 @@ func (a *app) track(ctx context.Context, paths []string, options track.Options) 
 			}
 			progress.Show(i, extract.Path)
 			began := time.Now()
-			result, err := track.Record(ctx, session, extract, options, a.stdin)
+			result, err := track.Record(ctx, session, extract, options)
 			progress.Hide()
 			if err != nil {
 				return withUnread(err, len(extracts)-i-1)

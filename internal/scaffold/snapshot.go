@@ -80,7 +80,7 @@ func FromFile(ctx context.Context, session engine.Session, path string, options 
 	if err != nil {
 		return nil, err
 	}
-	if _, err := track.Record(ctx, session, extracts[0], options, nil); err != nil {
+	if _, err := track.Record(ctx, session, extracts[0], options); err != nil {
 		return nil, err
 	}
 	table, err := history.Open(ctx, session, extracts[0].Table)

@@ -42,13 +42,19 @@ type File struct {
 	scratch string
 }
 
-// Open takes a file's checksum. What can be read only once, such as a pipe, is copied first.
+// IsPipe reports whether a path can be read only once.
+func IsPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == StandardInput || err == nil && !info.Mode().IsRegular()
+}
+
+// Open takes a file's checksum. A pipe is copied first.
 func Open(path string, stdin io.Reader) (f *File, err error) {
 	f = &File{Name: path, path: path}
 	if path == StandardInput {
 		f.Name = "standard input"
 		err = f.replace(func(w io.Writer) error { _, err := io.Copy(w, stdin); return err })
-	} else if info, statErr := os.Stat(path); statErr == nil && !info.Mode().IsRegular() {
+	} else if IsPipe(path) {
 		err = f.rewrite(func(r io.Reader) (io.Reader, error) { return r, nil })
 	}
 	hash := xxh3.New()

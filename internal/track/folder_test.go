@@ -48,7 +48,7 @@ func (f *folder) try(name, content string, options track.Options) (*history.Resu
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	return track.Record(f.t.Context(), f.session, extracts[0], options, nil)
+	return track.Record(f.t.Context(), f.session, extracts[0], options)
 }
 
 func (f *folder) record(name, content string, options track.Options) *history.Result {

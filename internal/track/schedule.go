@@ -3,6 +3,7 @@ package track
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -21,6 +22,25 @@ type Extract struct {
 	At    history.Moment
 	// isLast is set for the latest extract of its table in the call.
 	isLast bool
+	// piped is the copy that ReadPipe made.
+	piped *source.File
+}
+
+// ReadPipe copies an extract that comes through a pipe, and leaves a file alone. It comes before the
+// database is opened, since the program at the other end may be slow, or may use that database.
+func (e *Extract) ReadPipe(stdin io.Reader) (err error) {
+	if source.IsPipe(e.Path) {
+		e.piped, err = source.Open(e.Path, stdin)
+	}
+	return err
+}
+
+// Close removes ReadPipe's copy, if Record has not.
+func (e *Extract) Close() error {
+	if e.piped == nil {
+		return nil
+	}
+	return e.piped.Close()
 }
 
 // Schedule gives each file its table and time, and puts them in time order.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -21,10 +20,12 @@ import (
 )
 
 // Record puts one extract into its table, in a transaction of its own. The session must be DuckDB's.
-func Record(ctx context.Context, session engine.Session, extract Extract, options Options, stdin io.Reader) (_ *history.Result, err error) {
-	file, err := source.Open(extract.Path, stdin)
-	if err != nil {
-		return nil, err
+func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (_ *history.Result, err error) {
+	file := extract.piped
+	if file == nil {
+		if file, err = source.Open(extract.Path, nil); err != nil {
+			return nil, err
+		}
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	t := &tracker{session: session, options: options, isLast: extract.isLast, file: file, run: history.Run{
