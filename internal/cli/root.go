@@ -39,10 +39,10 @@ type app struct {
 
 // Main runs the command that the process was called with, and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, format: report.Table, redact: profile.Redactor(nil)}
+	a := &app{stdin: interruptible(ctx, os.Stdin), stdout: os.Stdout, stderr: os.Stderr, format: report.Table, redact: profile.Redactor(nil)}
 
 	started := false
 	root := a.root()

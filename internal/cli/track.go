@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -134,6 +135,13 @@ func (a *app) newRunPrinter(dryRun bool) runPrinter {
 
 func (p runPrinter) print(extract track.Extract, result *history.Result, took time.Duration) error {
 	at := history.FormatTime(result.At.Truncate(time.Second))
+	if result.Created && p.rows.ForPeople() {
+		var typed []string
+		for _, column := range result.Columns {
+			typed = append(typed, column.Name+" "+column.Type)
+		}
+		p.say("%s is new: %s", extract.Table, strings.Join(typed, ", "))
+	}
 	for _, note := range result.Notes {
 		p.say("%s %s: %s", extract.Table, at, note)
 	}

@@ -25,9 +25,12 @@ func (s *suite) model(t *testing.T) {
 		m := &model{settings: drawSettings(t), versions: map[modelKey][]*version{}}
 		at := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 		var rows []modelRow
-		for range rapid.IntRange(2, 7).Draw(t, "runs") {
+		times := []time.Time{{}}
+		for range rapid.IntRange(4, 8).Draw(t, "runs") {
 			at = at.Add(rapid.SampledFrom([]time.Duration{time.Microsecond, time.Hour, 24 * time.Hour}).Draw(t, "pause"))
-			rows = drawExtract(t, rows, at, len(m.settings.Key) > 1)
+			// Few times, used again and again, make starts fall exactly on boundaries and on earlier runs.
+			times = append(times, at, at.Add(rapid.SampledFrom([]time.Duration{-time.Minute, -72 * time.Hour, 30 * time.Hour}).Draw(t, "lag")))
+			rows = drawExtract(t, rows, at, times, len(m.settings.Key) > 1)
 			var cells [][]string
 			for _, row := range rows {
 				cells = append(cells, row.cells())
@@ -70,18 +73,15 @@ func drawSettings(t *rapid.T) history.Settings {
 }
 
 // drawExtract keeps, changes or drops each key, and now and then adds a bad row.
-func drawExtract(t *rapid.T, previous []modelRow, at time.Time, listKey bool) []modelRow {
+func drawExtract(t *rapid.T, previous []modelRow, at time.Time, times []time.Time, listKey bool) []modelRow {
 	keys := []modelKey{{"p", null}, {"q", null}, {"p|", null}, {"", null}}
 	if listKey {
 		keys = []modelKey{{"p|q", "r"}, {"p", "q|r"}, {"p", null}, {"p", ""}, {null, "p"}, {"p", "q"}}
 	}
 	text := rapid.SampledFrom([]string{"x", "y", "X", "", null})
 	drawRow := func(key modelKey) modelRow {
-		row := modelRow{key: key, value: text.Draw(t, "value"), noise: text.Draw(t, "noise")}
-		if hours := rapid.SampledFrom([]int{-1, -24, -72, 0, 1, 30, 999}).Draw(t, "hours ahead"); hours != 999 {
-			row.updatedAt = at.Add(time.Duration(hours) * time.Hour)
-		}
-		return row
+		updatedAt := times[len(times)-1-rapid.IntRange(0, len(times)-1).Draw(t, "times back")]
+		return modelRow{key: key, value: text.Draw(t, "value"), noise: text.Draw(t, "noise"), updatedAt: updatedAt}
 	}
 	before := map[modelKey]modelRow{}
 	for _, row := range previous {
@@ -90,7 +90,7 @@ func drawExtract(t *rapid.T, previous []modelRow, at time.Time, listKey bool) []
 	var rows []modelRow
 	for _, key := range keys {
 		row, known := before[key]
-		switch rapid.SampledFrom([]string{"change", "keep", "drop"}).Draw(t, "fate") {
+		switch rapid.SampledFrom([]string{"change", "drop", "keep"}).Draw(t, "fate") {
 		case "change":
 			rows = append(rows, drawRow(key))
 		case "keep":

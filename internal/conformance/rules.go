@@ -189,7 +189,7 @@ func lateMarkers(p *place) {
 func clashingNames(p *place) {
 	s := checkAll()
 	s.Meta.ID, s.Meta.ValidTo = "version_id", "starts_at"
-	columns := []string{"id integer", "rowid integer", "c1 varchar", "k1 varchar", "present varchar", `t"; -- {{.}} varchar`}
+	columns := []string{"id integer", "rowid integer", "c1 varchar", "k1 varchar", "asof_from varchar", `t"; -- {{.}} varchar`}
 	p.record(p.run(s, feb, p.values(columns, []string{"1", "7", "a", "a", "a", "a"}, []string{"2", "7", "a", "a", "a", "a"})))
 	p.record(p.run(s, mar, p.values(columns, []string{"1", "7", "a", "a", "a", "b"}, []string{"2", "7", "a", "a", "a", "a"})))
 	p.expect("select id, starts_at from HISTORY", []string{"1", mar}, []string{"1", null}, []string{"2", null})

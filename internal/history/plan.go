@@ -19,12 +19,14 @@ type plan struct {
 	DropsUnchanged bool
 
 	Source, History string
+	// Own begins the names that stand beside the source's, and begins none of those.
+	Own string
 	// These are the scratch tables.
 	Differences, Changes, BadKeys string
 
 	Columns         []column
-	Keys            []keyPart
-	Checks          []check
+	Keys            []value
+	Checks          []value
 	ChecksNewColumn bool
 	// UpdatedAt has the clock's type; UpdatedAtAsGiven has the source's, which dbt's ids spell.
 	UpdatedAt, UpdatedAtAsGiven string
@@ -49,11 +51,9 @@ type plan struct {
 	clock     engine.Type
 }
 
-type keyPart struct{ Alias, SQL string }
-
-// check is a value that starts a version when it differs. If it is not simply a
-// column, Incoming and Stored compute it.
-type check struct{ Alias, Incoming, Stored string }
+// value is a part of the key, or something that starts a version when it differs. Incoming
+// and Stored compute it on the two sides; they are empty for a checked column.
+type value struct{ Alias, Incoming, Stored string }
 
 // SameKey is the condition that joins two relations on the key.
 func (p *plan) SameKey(left, right string) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"asof/internal/engine"
 )
@@ -23,6 +24,10 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	}
 	if p.Columns, err = r.matchColumns(ctx, incoming); err != nil {
 		return err
+	}
+	p.Own = "asof_"
+	for slices.ContainsFunc(incoming, func(c engine.Column) bool { return strings.HasPrefix(strings.ToLower(c.Name), p.Own) }) {
+		p.Own += "_"
 	}
 	resolve := func(setting, text string) (Term, error) {
 		return ResolveTerm(ctx, r.session, p.Source, incoming, setting, text)
@@ -59,7 +64,11 @@ func (r *recorder) planKey(resolve resolver) (keyColumns []int, err error) {
 			term.Type = p.Columns[term.Column].Type
 			keyColumns = append(keyColumns, term.Column)
 		}
-		p.Keys = append(p.Keys, keyPart{Alias: fmt.Sprint("k", i+1), SQL: p.Exact(term.SQL, term.Type)})
+		part := value{Alias: fmt.Sprint("k", i+1), Stored: p.Exact(term.SQL, term.Type)}
+		if part.Incoming = part.Stored; term.Column >= 0 && p.Columns[term.Column].asBefore != "" {
+			part.Incoming, p.Columns[term.Column].respelledKey = p.spelledAsBefore(p.Columns[term.Column]), part.Alias
+		}
+		p.Keys = append(p.Keys, part)
 	}
 	return keyColumns, nil
 }
@@ -88,7 +97,7 @@ func (r *recorder) planChecks(resolve resolver, names []string, unchecked []int)
 	for _, text := range s.Ignore {
 		i := findColumn(names, text)
 		if i < 0 {
-			return noSuchColumn("ignore", text, names)
+			return noSuchColumn("ignore (--ignore; give it again to replace the list)", text, names)
 		}
 		unchecked = append(unchecked, i)
 	}
@@ -112,7 +121,7 @@ func (r *recorder) planChecks(resolve resolver, names []string, unchecked []int)
 }
 
 func (p *plan) addCheck(term Term) {
-	computed := check{Alias: fmt.Sprint("x", len(p.Checks)+1)}
+	computed := value{Alias: fmt.Sprint("x", len(p.Checks)+1)}
 	if term.Column < 0 {
 		computed.Incoming = p.Exact(term.SQL, term.Type)
 		computed.Stored = computed.Incoming
@@ -122,13 +131,17 @@ func (p *plan) addCheck(term Term) {
 	c := &p.Columns[term.Column]
 	p.ChecksNewColumn = p.ChecksNewColumn || c.isNew
 	if c.asBefore == "" {
-		p.Checks = append(p.Checks, check{Alias: c.Alias})
+		p.Checks = append(p.Checks, value{Alias: c.Alias})
 		return
 	}
-	// The column becomes text now. A 10 in the source is still the 10.00 that was stored.
-	computed.Incoming, computed.Stored = "coalesce("+p.AsText(c.asBefore)+", "+c.Name+")", c.Name
+	computed.Incoming, computed.Stored = p.spelledAsBefore(*c), c.Name
 	c.respelledBy = computed.Alias
 	p.Checks = append(p.Checks, computed)
+}
+
+// spelledAsBefore reads a column that becomes text in this run. A 10 in the source is still the 10.00 that was stored.
+func (p *plan) spelledAsBefore(c column) string {
+	return "coalesce(" + p.AsText(c.asBefore) + ", " + c.Name + ")"
 }
 
 func (r *recorder) planStoredSide() (err error) {

@@ -65,6 +65,8 @@ type Result struct {
 	// At is the run time in the table's zone.
 	At      time.Time
 	Created bool
+	// Columns are the source's, in the types that the history has for them.
+	Columns []LedgerColumn
 	// Repeated is set if the same extract was already recorded at this time.
 	Repeated bool
 	// Notes tell of skipped keys and of changes to the columns.

@@ -22,8 +22,8 @@ type column struct {
 	// stored is the history's column as it is now, or as it will be added.
 	stored engine.Column
 	isNew  bool
-	// asBefore and respelledBy are set for a column that becomes text.
-	asBefore, respelledBy string
+	// asBefore is set for a column that becomes text, and with it the alias of the check or key part that reads it.
+	asBefore, respelledBy, respelledKey string
 }
 
 func (c column) changesType() bool { return c.Type != c.stored.Type }
@@ -166,15 +166,26 @@ func (r *recorder) alterStatements() []engine.Statement {
 	if _, found := r.table.Column(r.Settings.Meta.IsDeleted); !found && p.Deletes == NewRecord {
 		add(r.Settings.Meta.IsDeleted, engine.TextType(), " default 'False'")
 	}
-	for _, c := range p.Columns {
-		if c.respelledBy != "" {
-			statements = append(statements, engine.Statement{
+	return append(statements, r.respellStatements()...)
+}
+
+// respellStatements leave the key for last, because the others find their rows by its old spelling.
+func (r *recorder) respellStatements() []engine.Statement {
+	var values, keys []engine.Statement
+	for _, c := range r.plan.Columns {
+		respell := func(template, alias string) engine.Statement {
+			return engine.Statement{
 				Purpose: "spell column " + c.stored.Name + " as the source does",
-				SQL:     render("respell", map[string]any{"Plan": p, "Column": c, "Check": c.respelledBy}),
-			})
+				SQL:     render(template, map[string]any{"Plan": r.plan, "Column": c, "AsBefore": alias}),
+			}
+		}
+		if c.respelledKey != "" {
+			keys = append(keys, respell("respell key", c.respelledKey))
+		} else if c.respelledBy != "" {
+			values = append(values, respell("respell", c.respelledBy))
 		}
 	}
-	return statements
+	return append(values, keys...)
 }
 
 // noteGoneColumns tells of each column that the previous run saw and this one does not.

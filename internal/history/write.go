@@ -43,6 +43,7 @@ func (r *recorder) writeStatements() []engine.Statement {
 	for _, c := range r.plan.Columns {
 		entry.Columns = append(entry.Columns, LedgerColumn{Name: c.stored.Name, Type: r.plan.TypeName(c.Type)})
 	}
+	r.result.Columns = entry.Columns
 	row := ledgerRow{
 		Entry: entry, outcome: outcome, source: r.Source.Name, counts: r.result.Counts,
 		message: strings.Join(r.result.Notes, "\n"),

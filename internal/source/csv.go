@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,13 +37,17 @@ type lineFacts struct {
 	endsInMidLine bool
 	// lastOdd is the last line with an odd number of quotes. With none, each line is a record.
 	lastOdd int
-	// last is the number of the last line that holds something, and lastRecord
-	// the offset from which its record can be read.
-	last       int
-	lastRecord int64
+	// last has the last few lines that hold something.
+	last []lastLine
 }
 
-func (e *Extract) readCSV(ctx context.Context, expected []string, separators string) (err error) {
+type lastLine struct {
+	number int
+	// recordAt is the offset from which the line's record can be read.
+	recordAt int64
+}
+
+func (e *Extract) readCSV(ctx context.Context, separators string) (err error) {
 	c := &csvFile{text: *e.file, unit: "line"}
 	if separators != anySeparator {
 		c.unit = "row"
@@ -52,14 +55,14 @@ func (e *Extract) readCSV(ctx context.Context, expected []string, separators str
 	if c.lines, err = c.inspectLines(); err != nil {
 		return err
 	}
-	if c.lines.last == 0 {
+	if len(c.lines.last) == 0 {
 		return errEmptyFile
 	}
 	sample, err := c.text.head(max(chunkSize, 2*c.lines.longest))
 	if err != nil {
 		return err
 	}
-	if c.header, err = findHeader(sample, separators, expected); err != nil {
+	if c.header, err = findHeader(sample, separators, e.expected); err != nil {
 		return err
 	}
 	end, err := c.endOfBody(e.how.Merged().Totals)
@@ -81,12 +84,23 @@ func (e *Extract) readCSV(ctx context.Context, expected []string, separators str
 		cells[i] = fmt.Sprint("c", i)
 	}
 	reader["Cells"], reader["Unnamed"], reader["Overflow"] = cells, cells[len(e.columns):c.header.width], cells[c.header.width]
+	if len(c.header.names) > 1 {
+		var names []string
+		for _, name := range c.header.names {
+			names = append(names, e.session.Literal(name))
+		}
+		reader["Header"] = names
+	}
 	e.rows, e.place, e.explain = render("csv rows", reader), c.place, c.explain
-	if e.marksVary = c.unit == "line"; c.header.separator != ';' {
-		e.usualMark = point
+	e.marksVary, e.commaSeparates = c.unit == "line", c.header.separator == ','
+	if e.usualMark = point; c.header.separator == ';' {
+		e.usualMark = comma
 	}
 	if c.lines.lastOdd <= c.header.lastLine {
 		return nil
+	}
+	if err := c.refuseSwallowedRows(); err != nil {
+		return err
 	}
 	var closed bool
 	reader["EndMark"] = e.session.Literal(endMark)
@@ -127,17 +141,22 @@ func (c *csvFile) inspectLines() (facts lineFacts, err error) {
 	err = c.text.read(func(r *os.File) error {
 		lines := bufio.NewScanner(r)
 		lines.Buffer(make([]byte, chunkSize), longestLine)
-		number, lastOddAt := 0, int64(0)
+		var recent [footerSearch]lastLine
+		number, count, lastOddAt := 0, 0, int64(0)
 		for lines.Scan() {
 			line, at := lines.Bytes(), facts.size
 			number++
 			facts.size += int64(len(line)) + 1
 			facts.longest = max(facts.longest, int64(len(line)))
 			if bytes.Count(line, []byte(`"`))%2 == 1 {
-				facts.lastOdd, facts.last, facts.lastRecord, lastOddAt = number, number, lastOddAt, at
+				recent[count%footerSearch], count = lastLine{number, lastOddAt}, count+1
+				facts.lastOdd, lastOddAt = number, at
 			} else if len(line) > 0 && line[0] >= 'A' || slices.ContainsFunc(line, isContent) {
-				facts.last, facts.lastRecord = number, at
+				recent[count%footerSearch], count = lastLine{number, at}, count+1
 			}
+		}
+		for i := max(0, count-footerSearch); i < count; i++ {
+			facts.last = append(facts.last, recent[i%footerSearch])
 		}
 		if errors.Is(lines.Err(), bufio.ErrTooLong) {
 			return fmt.Errorf("line %d is longer than %d MB, which is the most that asof reads", number+1, longestLine>>20)
@@ -152,43 +171,3 @@ func (c *csvFile) inspectLines() (facts lineFacts, err error) {
 }
 
 func isContent(b byte) bool { return b > ' ' && b != ',' && b != ';' && b != '|' && b != '"' }
-
-var (
-	totalsLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal):?$`)
-	totalsValue = regexp.MustCompile(`^\PL*$`)
-)
-
-// endOfBody looks at the last record, which may be cut off or a row of totals.
-func (c *csvFile) endOfBody(totals string) (int64, error) {
-	if c.lines.last <= c.header.lastLine {
-		return c.lines.size, nil
-	}
-	tail, err := c.text.section(c.lines.lastRecord, c.lines.size)
-	if err != nil {
-		return 0, err
-	}
-	var last, final []string
-	for record := range records(bytes.NewReader(tail), c.header.separator) {
-		if final = record.cells; record.filled() > 0 {
-			last = record.cells
-		}
-	}
-	if c.lines.endsInMidLine && slices.Equal(last, final) && len(last) < len(c.header.names) {
-		return 0, fmt.Errorf("line %d ends the file after %d of %d cells, so the file looks cut off; "+
-			"export it again, or end the line if it is whole", c.lines.last, len(last), len(c.header.names))
-	}
-	if slices.Equal(last, []string{"```"}) {
-		return 0, fmt.Errorf("line %d is a Markdown code fence; keep only the table between the fences", c.lines.last)
-	}
-	last = slices.DeleteFunc(last, func(cell string) bool { return tidyName(cell) == "" })
-	isTotals := len(last) > 1 && totalsLabel.MatchString(tidyName(last[0])) && c.lines.lastOdd < c.lines.last &&
-		totalsValue.MatchString(strings.Join(last[1:], ""))
-	switch {
-	case !isTotals || totals == keepTotals:
-		return c.lines.size, nil
-	case totals == skipTotals:
-		return c.lines.lastRecord, nil
-	default:
-		return 0, fmt.Errorf("%s %d (%q) looks like a row of totals; say --totals skip, or --totals keep if it is data", c.unit, c.lines.last, last[0])
-	}
-}

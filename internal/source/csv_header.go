@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // A header is looked for in this many records.
@@ -23,14 +24,10 @@ type header struct {
 }
 
 // findHeader tries each separator, and takes the one under which the file looks most like a table.
-func findHeader(sample []byte, separators string, expected []string) (header, error) {
-	wanted := map[string]bool{}
-	for _, name := range expected {
-		wanted[looseName(name)] = true
-	}
+func findHeader(sample []byte, separators string, expected Expected) (header, error) {
 	var best header
 	for _, separator := range separators {
-		if h := headerUnder(sample, separator, wanted); slices.Compare(h.merit(), best.merit()) > 0 {
+		if h := headerUnder(sample, separator, expected); slices.Compare(h.merit(), best.merit()) > 0 {
 			best = h
 		}
 	}
@@ -51,9 +48,9 @@ func (h header) merit() []int {
 	return []int{h.known, min(len(h.names), 2), h.agreeing, len(h.names)}
 }
 
-// headerUnder passes over titles: it takes the first record with the most
-// expected names, and prefers one that is about as wide as the table.
-func headerUnder(sample []byte, separator rune, wanted map[string]bool) header {
+// headerUnder passes over titles, and never over rows: it takes the first record that has
+// the key and looks like a header. Failing that, the one that comes nearest to it.
+func headerUnder(sample []byte, separator rune, expected Expected) header {
 	var head []record
 	widest := 0
 	for r := range records(bytes.NewReader(sample), separator) {
@@ -64,23 +61,35 @@ func headerUnder(sample []byte, separator rune, wanted map[string]bool) header {
 			break
 		}
 	}
-	h, at, isWide := header{separator: separator, known: -1}, 0, false
-	for i, r := range head {
-		known := map[string]bool{}
-		for _, cell := range r.cells {
-			if len(cell) < 256 && wanted[looseName(cell)] {
-				known[cell] = true
-			}
-		}
-		if wide := 2*r.filled() > widest; len(known) > h.known || len(known) == h.known && wide && !isWide {
-			h.known, at, isWide = len(known), i, wide
-		}
-		if isWide && h.known >= min(len(wanted), widest) {
-			break // nothing later can do better
-		}
-	}
+	h, at := header{separator: separator}, 0
 	if len(head) == 0 {
 		return h
+	}
+	key, all := looseNames(expected.Key), looseNames(slices.Concat(expected.Key, expected.Stored))
+	var best []int
+	for i, r := range head {
+		cells, known := looseNames(r.cells), 0
+		var hasKey, looksRight int
+		for name := range cells {
+			if all[name] {
+				known++
+			}
+			if key[name] {
+				hasKey = 1
+			}
+		}
+		isLabel := func(cell string) bool {
+			return strings.HasSuffix(strings.TrimSpace(cell), ":") && !all[looseName(cell)]
+		}
+		if isWide := 2*r.filled() > widest || known > 1 && 2*known > r.filled(); isWide && !slices.ContainsFunc(r.cells, isLabel) {
+			looksRight = 1
+		}
+		if merit := []int{hasKey, min(known, 1), looksRight}; slices.Compare(merit, best) > 0 {
+			best, at, h.known = merit, i, known
+		}
+		if looksRight == 1 && (hasKey == 1 || len(all) == 0) {
+			break
+		}
 	}
 	for _, cell := range head[at].cells[:head[at].reach()] {
 		h.names = append(h.names, tidyName(cell))
@@ -97,4 +106,13 @@ func headerUnder(sample []byte, separator rune, wanted map[string]bool) header {
 		}
 	}
 	return h
+}
+
+func looseNames(names []string) map[string]bool {
+	set := map[string]bool{}
+	for _, name := range names {
+		set[looseName(name[:min(len(name), 256)])] = true
+	}
+	delete(set, "")
+	return set
 }

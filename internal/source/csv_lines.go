@@ -122,11 +122,42 @@ func (c *csvFile) place(n int64) (string, error) {
 	return fmt.Sprint(c.unit, " ", found), err
 }
 
-var failedLine = regexp.MustCompile(`^CSV Error on Line: (\d+)`)
+// refuseFirst names the first row that has a fault, if there is one.
+func (c *csvFile) refuseFirst(fault string, hasFault func(record) bool) (refusal error) {
+	err := c.eachRow(func(r record, position int) bool {
+		if hasFault(r) {
+			refusal = fmt.Errorf("%s %d %s", c.unit, position, fault)
+		}
+		return refusal == nil
+	})
+	return errors.Join(refusal, err)
+}
+
+// refuseSwallowedRows looks for two stray quotes that make one cell of the rows between them.
+func (c *csvFile) refuseSwallowedRows() error {
+	if c.unit == "row" {
+		return nil
+	}
+	separator, perLine := string(c.header.separator), c.header.width-1
+	const fault = `opens a quote that runs over lines which each look like a row; write a quote in a cell as "" and put the cell in quotes`
+	return c.refuseFirst(fault, func(r record) bool {
+		if r.lastLine == r.line {
+			return false
+		}
+		lines := strings.Split(strings.Join(r.cells, separator), "\n")
+		// A few commas can line up by chance, as in an address. Tabs do not.
+		return perLine > 0 && (separator == "\t" || perLine*len(lines) >= 9) &&
+			!slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, separator) != perLine })
+	})
+}
 
 func (c *csvFile) explain(failure *engine.Error) error {
-	at := failedLine.FindStringSubmatch(failure.Message)
-	if at == nil && !strings.Contains(failure.Message, "asof: too many cells") {
+	if strings.Contains(failure.Message, "asof: the header again") {
+		return c.refuseFirst("repeats the header, as if two files were joined; remove it", func(r record) bool {
+			return slices.Equal(r.cells[:r.reach()], c.header.names)
+		})
+	}
+	if !strings.HasPrefix(failure.Message, "CSV Error") && !strings.Contains(failure.Message, "asof: too many cells") {
 		return nil
 	}
 	if strings.Contains(failure.Detail, "unterminated quote") {

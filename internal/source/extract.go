@@ -15,9 +15,10 @@ import (
 
 // Extract is a file whose columns are known, and whose cells are not yet typed.
 type Extract struct {
-	file    *File
-	session engine.Session
-	how     How
+	file     *File
+	session  engine.Session
+	how      How
+	expected Expected
 
 	// rows is the query of the cells, which columns refer to.
 	rows     string
@@ -25,10 +26,10 @@ type Extract struct {
 	columns  []column
 	// isSample is set if rows has only the first few.
 	isSample bool
-	// usualMark is how the format writes a decimal, if it has a usual way.
+	// usualMark is the decimal mark that mostly goes with the format and its separator.
 	usualMark string
 	// marksVary is set for text that people's programs write in their own locale.
-	marksVary bool
+	marksVary, commaSeparates bool
 	// place words where the n-th row stands in the file, counting from 1.
 	place func(n int64) (string, error)
 	// explain words a failure of DuckDB's reader, or returns nil for any other.
@@ -116,10 +117,14 @@ func (e *Extract) adoptNames(expected []string) error {
 
 // text reads a column's cells as trimmed text, or NULL.
 func (e *Extract) text(c column) string {
-	if c.native != nil {
-		return e.withNulls(render("trimmed", "cast("+c.cell+" as varchar)"))
+	cell := c.cell
+	if c.native != nil && c.native.Kind == engine.Nested {
+		cell = "to_json(" + cell + ")"
 	}
-	return e.withNulls(render("trimmed", c.cell))
+	if c.native != nil {
+		cell = e.cast(cell, engine.TextType())
+	}
+	return e.withNulls(render("trimmed", cell))
 }
 
 func (e *Extract) withNulls(value string) string {
@@ -129,7 +134,7 @@ func (e *Extract) withNulls(value string) string {
 	return value
 }
 
-// firstWhere finds the first row for which a condition over rows holds, and a value in it.
+// firstWhere finds the first row whose value v, a text, meets a condition.
 func (e *Extract) firstWhere(ctx context.Context, value, condition string) (place, found string, err error) {
 	var n int64
 	query := render("first row", map[string]string{"Rows": e.rows, "Value": value, "Condition": condition})
@@ -151,6 +156,6 @@ func (e *Extract) FirstWithout(ctx context.Context, names []string) (string, err
 	if len(conditions) < len(names) {
 		return "", nil
 	}
-	place, _, err := e.firstWhere(ctx, "''", strings.Join(conditions, " and "))
+	place, _, err := e.firstWhere(ctx, "case when "+strings.Join(conditions, " and ")+" then '' end", "v is not null")
 	return place, err
 }

@@ -15,8 +15,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
@@ -55,7 +55,7 @@ func Open(path string, stdin io.Reader) (f *File, err error) {
 		f.Name = "standard input"
 		err = f.replace(func(w io.Writer) error { _, err := io.Copy(w, stdin); return err })
 	} else if IsPipe(path) {
-		err = f.rewrite(func(r io.Reader) (io.Reader, error) { return r, nil })
+		err = f.rewrite(unchanged)
 	}
 	hash := xxh3.New()
 	if err == nil {
@@ -84,12 +84,13 @@ type Expected struct {
 	// Stored are the history's columns. One that the file spells in another style keeps its stored name.
 	Stored []string
 	Key    []string
+	// Previous are the columns of the previous run.
+	Previous []string
 }
 
 // Read finds the file's columns.
-func (f *File) Read(ctx context.Context, session engine.Session, how How, names Expected) (*Extract, error) {
-	e := &Extract{file: f, session: session, how: how}
-	expected := slices.Concat(names.Stored, names.Key)
+func (f *File) Read(ctx context.Context, session engine.Session, how How, expected Expected) (*Extract, error) {
+	e := &Extract{file: f, session: session, how: how, expected: expected}
 	head, err := f.head(8)
 	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
 		if err := f.rewrite(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }); err != nil {
@@ -105,21 +106,21 @@ func (f *File) Read(ctx context.Context, session engine.Session, how How, names 
 	case bytes.HasPrefix(head, []byte("PAR1")), extension == ".parquet":
 		err = e.readParquet(ctx)
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), extension == ".xlsx":
-		err = e.readSpreadsheet(ctx, expected)
+		err = e.readSpreadsheet(ctx)
 	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		err = errors.New("this is an old or encrypted Excel file; save it as xlsx or CSV")
 	default:
-		err = e.readText(ctx, extension, expected)
+		err = e.readText(ctx, extension)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return e, e.adoptNames(names.Stored)
+	return e, e.adoptNames(expected.Stored)
 }
 
 var errEmptyFile = errors.New("the file is empty; export it again")
 
-func (e *Extract) readText(ctx context.Context, extension string, expected []string) error {
+func (e *Extract) readText(ctx context.Context, extension string) error {
 	if err := e.file.decode(e.how); err != nil {
 		return err
 	}
@@ -136,7 +137,7 @@ func (e *Extract) readText(ctx context.Context, extension string, expected []str
 			return e.readJSON(ctx)
 		}
 	}
-	return e.readCSV(ctx, expected, anySeparator)
+	return e.readCSV(ctx, anySeparator)
 }
 
 func (f *File) read(use func(*os.File) error) error {
@@ -168,6 +169,8 @@ func (f *File) rewrite(filter func(io.Reader) (io.Reader, error)) error {
 	})
 }
 
+func unchanged(r io.Reader) (io.Reader, error) { return r, nil }
+
 // replace goes on with a new working copy.
 func (f *File) replace(write func(io.Writer) error) (err error) {
 	if f.scratch == "" {
@@ -189,5 +192,9 @@ func (f *File) replace(write func(io.Writer) error) (err error) {
 // sqlPath spells the path so that DuckDB takes it for neither a pattern nor a URL.
 func (f *File) sqlPath(d engine.Dialect) (string, error) {
 	absolute, err := filepath.Abs(f.path)
+	if absolute = filepath.ToSlash(absolute); err == nil && (!utf8.ValidString(absolute) || strings.Contains(absolute, `\`)) {
+		err = f.rewrite(unchanged) // there is no way to spell it
+		absolute = f.path
+	}
 	return d.Literal(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(absolute)), err
 }

@@ -101,24 +101,34 @@ func (c *typedColumn) inferKind(pointsMayGroup bool) engine.Kind {
 	}
 }
 
-// choose settles a convention for a column: by its own cells, by this call's flag, by
-// the other columns, and then by what else is known. It is empty if nothing tells.
-func (c *typedColumn) choose(v convention, given string, shown map[string]bool, otherwise string) string {
-	return cmp.Or(v.shownIn(c.proofs()), given, v.shownIn(shown), otherwise)
-}
-
+// markOf settles a column's decimal mark, or is empty if nothing does. The column's own
+// cells come first, and then this call's flag. A wrong guess is off by a thousand, so
+// weaker signs count only if the separator does not speak against them.
 func (e *Extract) markOf(c *typedColumn, shown map[string]bool) string {
-	usual := e.usualMark
-	if c.has(func(f finding) bool { return f.doubt == comma }) {
-		usual = "" // 1,234 is in doubt in any file
-	} else if !e.marksVary {
-		return cmp.Or(decimalMark.shownIn(c.proofs()), point)
+	if sure := cmp.Or(decimalMark.shownIn(c.proofs()), e.how.Given.Decimal); sure != "" {
+		return sure
 	}
-	return c.choose(decimalMark, e.how.Given.Decimal, shown, cmp.Or(e.how.Remembered.Decimal, usual))
+	hasPoints := c.has(func(f finding) bool { return f.doubt == point })
+	hasCommas := c.has(func(f finding) bool { return f.doubt == comma })
+	if !e.marksVary && !hasCommas {
+		return point
+	}
+	others, remembered := decimalMark.shownIn(shown), e.how.Remembered.Decimal
+	switch sign := cmp.Or(others, remembered); {
+	case sign == "" && e.usualMark == point && !hasCommas:
+		return point
+	case sign == e.usualMark, others == remembered, sign == point && !hasCommas:
+		return sign
+	case remembered == comma && others == "" && (!hasPoints || !e.commaSeparates):
+		return comma
+	default:
+		return ""
+	}
 }
 
+// orderOf settles a column's order of day and month, or is empty if nothing does.
 func (e *Extract) orderOf(c *typedColumn, shown map[string]bool) string {
-	return c.choose(dateOrder, e.how.Given.Dates, shown, e.how.Remembered.Dates)
+	return cmp.Or(dateOrder.shownIn(c.proofs()), e.how.Given.Dates, dateOrder.shownIn(shown), e.how.Remembered.Dates)
 }
 
 func (e *Extract) settleNumbers(ctx context.Context, c *typedColumn, shown map[string]bool) error {
@@ -127,6 +137,13 @@ func (e *Extract) settleNumbers(ctx context.Context, c *typedColumn, shown map[s
 	fits := func(f finding) bool { return f.number && (isFloat || !f.floatOnly) }
 	if err := e.refuseUnsettled(ctx, c, fits, decimalMark, mark); err != nil {
 		return err
+	}
+	if isFloat && c.target.Size < 64 {
+		number := c.number("v", mark)
+		rounds := fmt.Sprintf("cast(%s as double) not in (try_cast(%[1]s as float), cast(cast(try_cast(%[1]s as float) as varchar) as double))", number)
+		if err := e.refuseFirst(ctx, c, rounds, "has more digits than its 32-bit type; widen the column (--type "+ShellWord(c.name+"=float")+")"); err != nil {
+			return err
+		}
 	}
 	t, ok := c.numberType(mark)
 	switch {
@@ -169,7 +186,7 @@ func (c *typedColumn) numberType(mark string) (engine.Type, bool) {
 		return engine.BigintType(), !all.beyondBigint // a longer whole number is an id
 	case c.target == nil:
 		t.Size = max(t.Size, quickDigits)
-		return t, t.Size <= engine.MaxDigits
+		return t, t.Size <= engine.MaxDigits && !c.isKey
 	case c.target.Kind == engine.Float:
 		return *c.target, true
 	case c.target.Kind == engine.Integer && scale == 0 && !all.beyondBigint:
@@ -184,7 +201,9 @@ func (c *typedColumn) numberType(mark string) (engine.Type, bool) {
 
 func (e *Extract) settleTimes(ctx context.Context, c *typedColumn, shown map[string]bool) error {
 	order := e.orderOf(c, shown)
-	if err := e.refuseUnsettled(ctx, c, isTime, dateOrder, order); err != nil {
+	// Text is read to the microsecond, which would cut a column of nanoseconds short.
+	fits := func(f finding) bool { return isTime(f) && (!f.weak || c.target.Scale <= 6) }
+	if err := e.refuseUnsettled(ctx, c, fits, dateOrder, order); err != nil {
 		return err
 	}
 	t := engine.Type{Kind: engine.Date}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -46,7 +47,7 @@ func (e *Extract) readJSON(ctx context.Context) error {
 	}
 	reader := map[string]any{"Path": path, "Format": "array", "Largest": longestLine}
 	if !j.isArray {
-		size, err := j.findWrapper()
+		size, err := j.findWrapper(e.expected.Stored)
 		if err != nil {
 			return err
 		}
@@ -74,10 +75,17 @@ func (e *Extract) readJSON(ctx context.Context) error {
 	if err != nil {
 		return e.Explain(err)
 	}
-	if len(pointers) == 0 {
+	// Many programs leave out a key whose value is null, so a column that no row has is not gone.
+	present, key := looseNames(e.Names()), looseNames(e.expected.Key)
+	for _, name := range e.expected.Previous {
+		if !present[looseName(name)] && (len(pointers) == 0 || !key[looseName(name)]) {
+			e.columns = append(e.columns, column{name: name, cell: e.cast("null", engine.TextType())})
+		}
+	}
+	if len(e.columns) == 0 {
 		return errors.New("the file has no rows, and so no columns; export it again")
 	}
-	reader["Pointers"] = pointers
+	reader["Pointers"] = append(pointers, e.session.Literal(pointer(""))) // the list may not be empty
 	e.rows = render("json rows", reader)
 	return nil
 }
@@ -85,7 +93,7 @@ func (e *Extract) readJSON(ctx context.Context) error {
 func pointer(key string) string { return "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key) }
 
 // findWrapper looks whether the file is one object with one array of objects in it, and returns its size.
-func (j *jsonFile) findWrapper() (size int64, err error) {
+func (j *jsonFile) findWrapper(stored []string) (size int64, err error) {
 	if extension := strings.ToLower(j.text.Name); strings.Contains(extension, ".jsonl") || strings.Contains(extension, ".ndjson") {
 		return 0, nil
 	}
@@ -97,7 +105,7 @@ func (j *jsonFile) findWrapper() (size int64, err error) {
 		}
 		size = decoder.InputOffset()
 		for key, start := range object {
-			if !start.isRows {
+			if !start.isRows && (!start.isEmpty || len(object) > 1) || slices.Contains(stored, key) {
 				continue
 			}
 			if j.member != "" {
@@ -111,12 +119,12 @@ func (j *jsonFile) findWrapper() (size int64, err error) {
 	return size, err
 }
 
-type startOfValue struct{ isRows bool }
+type startOfValue struct{ isRows, isEmpty bool }
 
 var startOfRows = regexp.MustCompile(`^\[\s*\{`)
 
 func (s *startOfValue) UnmarshalJSON(value []byte) error {
-	s.isRows = startOfRows.Match(value)
+	s.isRows, s.isEmpty = startOfRows.Match(value), len(bytes.Trim(value, "[] \t\n")) == 0
 	return nil
 }
 

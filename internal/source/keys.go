@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"asof/internal/engine"
@@ -19,31 +20,27 @@ func (e *Extract) KeyCandidates(ctx context.Context) ([][]string, error) {
 		texts[i], sets = e.text(c), append(sets, []int{i})
 	}
 	for size := 1; size <= 3 && len(sets) > 0; size++ {
-		var rows int64
-		counts, targets := make([]int64, len(sets)), []any{&rows}
 		candidates := make([]string, len(sets))
+		var larger [][]int
 		for i, set := range sets {
-			targets, candidates[i] = append(targets, &counts[i]), fmt.Sprint("t", set[0])
+			candidates[i] = fmt.Sprint("t", set[0])
 			for _, position := range set[1:] {
 				candidates[i] = fmt.Sprintf("(%s, t%d)", candidates[i], position)
 			}
-		}
-		query := render("distinct values", map[string]any{"Rows": e.rows, "Texts": texts, "Candidates": candidates})
-		if err := engine.Scan(ctx, e.session, query, targets...); err != nil {
-			return nil, e.Explain(err)
-		}
-		var keys [][]string
-		var larger [][]int
-		for i, set := range sets {
-			if counts[i] == rows {
-				keys = append(keys, e.namesAt(set))
-			}
-			for next := set[len(set)-1] + 1; next < min(len(texts), pairedColumns); next++ {
+			for next := set[size-1] + 1; next < min(len(texts), pairedColumns); next++ {
 				larger = append(larger, append(set[:size:size], next))
 			}
 		}
-		if keys != nil {
-			return keys, nil
+		var keys [][]string
+		query := render("candidate keys", map[string]any{"Rows": e.rows, "Texts": texts, "Candidates": candidates})
+		err := engine.Each(ctx, e.session, query, func(row *sql.Rows) error {
+			var i int
+			err := row.Scan(&i)
+			keys = append(keys, e.namesAt(sets[i]))
+			return err
+		})
+		if err != nil || keys != nil {
+			return keys, e.Explain(err)
 		}
 		sets = larger
 	}

@@ -24,7 +24,7 @@ func (e *Extract) refuseUnsettled(ctx context.Context, c *typedColumn, fits func
 		},
 		{
 			func(f finding) bool { return f.doubt != "" && choice == "" },
-			fmt.Sprintf("%s, and no other value tells which; say %s %s or %[2]s %[4]s", v.reading, v.flag, v.choices[0], v.choices[1]),
+			fmt.Sprintf("%s, and nothing else in the column tells which; say %s %s or %[2]s %[4]s", v.reading, v.flag, v.choices[0], v.choices[1]),
 		},
 	} {
 		if c.has(fault.test) {

@@ -70,6 +70,9 @@ func (e *Extract) withGuesses(ctx context.Context, wanted map[string]Wanted) map
 
 // plainSpelling names a branch of the template "plain", or none for a type that always needs a survey.
 func (e *Extract) plainSpelling(t engine.Type) string {
+	if t.Kind == engine.Float && t.Size < 64 {
+		return ""
+	}
 	hasFraction := t.Kind == engine.Float || t.Kind == engine.Decimal && t.Scale > 0
 	// Only three digits after a point can be thousands.
 	pointIsSure := e.how.Merged().Decimal != comma && e.usualMark == point || t.Kind == engine.Decimal && t.Scale < 3

@@ -73,6 +73,8 @@ var shapes = []shape{
 	{pattern: `(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])`, number: true, formats: []string{"%Y%m%d"}},
 	{pattern: `-?[1-9]\d{7}`, number: true, bare: true},
 
+	// An IP address is no number with thousands marks.
+	{pattern: `([12]?\d?\d\.){3}[12]?\d?\d`},
 	// What a spreadsheet makes of a long id. The digits are gone, so it is no number.
 	{pattern: `\d\.` + roundedID, number: true, floatOnly: true, shows: point},
 	{pattern: `\d,` + roundedID, number: true, floatOnly: true, shows: comma},

@@ -1,8 +1,10 @@
 package source
 
 import (
+	"archive/zip"
 	"context"
 	"encoding/csv"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -14,12 +16,13 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/sync/errgroup"
 
 	"asof/internal/suggest"
 )
 
 // readSpreadsheet writes one sheet's values as CSV, and reads that.
-func (e *Extract) readSpreadsheet(ctx context.Context, expected []string) (err error) {
+func (e *Extract) readSpreadsheet(ctx context.Context) (err error) {
 	book, err := excelize.OpenFile(e.file.path)
 	if err != nil {
 		return fmt.Errorf("the file is not an xlsx workbook, or is damaged or cut off; save it again (%w)", err)
@@ -32,10 +35,36 @@ func (e *Extract) readSpreadsheet(ctx context.Context, expected []string) (err e
 	if err := s.plainFormats(); err != nil {
 		return fmt.Errorf("the workbook's styles are damaged; save it again (%w)", err)
 	}
-	if err := e.file.replace(func(w io.Writer) error { return s.writeCSV(ctx, w) }); err != nil {
+	var both errgroup.Group
+	path := e.file.path
+	both.Go(func() error { return checkXML(path) })
+	both.Go(func() error { return e.file.replace(func(w io.Writer) error { return s.writeCSV(ctx, w) }) })
+	if err := both.Wait(); err != nil {
 		return err
 	}
-	return e.readCSV(ctx, expected, ",")
+	return e.readCSV(ctx, ",")
+}
+
+// checkXML is needed because the library takes a sheet to end where its XML breaks.
+func checkXML(path string) (err error) {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, archive.Close()) }()
+	for _, part := range archive.File {
+		if !strings.HasPrefix(part.Name, "xl/worksheets/sheet") && part.Name != "xl/sharedStrings.xml" {
+			continue
+		}
+		content, err := part.Open()
+		if err == nil {
+			err = errors.Join(xml.NewDecoder(content).Decode(new(struct{})), content.Close())
+		}
+		if err != nil {
+			return fmt.Errorf("the workbook is damaged or cut off; save it again (%s: %w)", part.Name, err)
+		}
+	}
+	return nil
 }
 
 func chooseSheet(book *excelize.File, name string) (string, error) {
@@ -52,6 +81,8 @@ type sheet struct {
 	book     *excelize.File
 	name     string
 	from1904 bool
+	// pads is set if a format adds leading zeros, and so rounds.
+	pads bool
 }
 
 // These lead the serial number of a cell that is formatted as a date, or as a time alone.
@@ -88,7 +119,11 @@ func (s *sheet) plainFormats() error {
 	}
 	for i := range s.book.Styles.CellXfs.Xf {
 		style := &s.book.Styles.CellXfs.Xf[i]
-		if style.NumFmtID != nil && !zeroPadding.MatchString(codes[*style.NumFmtID]) {
+		switch {
+		case style.NumFmtID == nil:
+		case zeroPadding.MatchString(codes[*style.NumFmtID]):
+			s.pads = true
+		default:
 			style.NumFmtID = new(formatOf[tagOf(*style.NumFmtID, codes[*style.NumFmtID])])
 		}
 	}
@@ -125,7 +160,7 @@ func (s *sheet) writeCSV(ctx context.Context, w io.Writer) (err error) {
 	out := csv.NewWriter(w)
 	for number := 1; rows.Next() && ctx.Err() == nil; number++ {
 		cells, err := rows.Columns()
-		if err == nil && slices.ContainsFunc(cells, roundedNumber.MatchString) {
+		if err == nil && (s.pads || slices.ContainsFunc(cells, roundedNumber.MatchString)) {
 			err = exact.restore(number, cells)
 		}
 		if err != nil {
@@ -157,7 +192,7 @@ func (s *sheet) spell(cell string) string {
 	const day = 24 * 60 * 60 * 1000
 	millis := int64(math.Round(serial * day))
 	clock := time.UnixMilli(millis % day).UTC()
-	if tag == timeTag {
+	if tag == timeTag && serial < 3650 { // more is a date that the format hides
 		return fmt.Sprintf("%02d", millis/(day/24)) + clock.Format(":04:05.999")
 	}
 	date, err := excelize.ExcelDateToTime(float64(millis/day), s.from1904)
@@ -170,7 +205,7 @@ func (s *sheet) spell(cell string) string {
 // The library rounds a number to 15 digits, as Excel shows it. A long id must keep them all.
 var roundedNumber = regexp.MustCompile(`^-?\d(\.\d+)?E\+\d\d$`)
 
-// exactRows is a second reader of the sheet, which is started only if a long number turns up.
+// exactRows is a second reader of the sheet, which is started only if a number may have been rounded.
 type exactRows struct {
 	sheet  *sheet
 	rows   *excelize.Rows
@@ -188,7 +223,7 @@ func (x *exactRows) restore(number int, cells []string) (err error) {
 		raw, err = x.rows.Columns(excelize.Options{RawCellValue: true})
 	}
 	for i, cell := range cells {
-		if i < len(raw) && roundedNumber.MatchString(cell) {
+		if i < len(raw) && (roundedNumber.MatchString(cell) || strings.Trim(cell, "0123456789 -") == "" && strings.Contains(raw[i], ".")) {
 			cells[i] = raw[i]
 		}
 	}

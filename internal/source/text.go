@@ -28,9 +28,9 @@ func (f *File) decode(how How) error {
 	if err != nil {
 		return err
 	}
-	name := how.Given.Encoding
-	if name == "" && facts.badLine > 0 {
-		name = how.Remembered.Encoding
+	var name string
+	if facts.badLine > 0 { // one call or one table may have files in UTF-8 too
+		name = how.Merged().Encoding
 	}
 	if name != "" || facts.hasBOM || facts.hasReturns {
 		var decoder transform.Transformer = transform.Nop

@@ -15,6 +15,8 @@ type Wanted struct {
 	// Stored is the history's type, if it has the column. It differs from Type
 	// if the column has had no value yet, or is to become text.
 	Stored *engine.Type
+	// IsKey keeps a column from being inferred as a decimal: the keys 1.1 and 1.10 are two.
+	IsKey bool
 }
 
 // Typed is an extract as a query with typed columns.
@@ -33,6 +35,7 @@ type Typed struct {
 type typedColumn struct {
 	column
 	target, stored *engine.Type
+	isKey          bool
 	findings       []finding
 	// value is the typed cell, once it is settled.
 	value string
@@ -49,7 +52,8 @@ func (c *typedColumn) becomesText() bool {
 func (e *Extract) prepare(wanted map[string]Wanted) []*typedColumn {
 	var columns []*typedColumn
 	for _, source := range e.columns {
-		c := &typedColumn{column: source, target: wanted[source.name].Type, stored: wanted[source.name].Stored}
+		w := wanted[source.name]
+		c := &typedColumn{column: source, target: w.Type, stored: w.Stored, isKey: w.IsKey}
 		columns = append(columns, c)
 		switch {
 		case c.target == nil:
@@ -63,10 +67,10 @@ func (e *Extract) prepare(wanted map[string]Wanted) []*typedColumn {
 }
 
 // keepsNativeType is false where the values decide, as for floats that are to be
-// decimals, and timestamps that may all be dates. Those are read as text.
+// decimals, and timestamps that may all be dates. Those are read as text, as text itself is.
 func keepsNativeType(native, target engine.Type) bool {
 	_, widens := engine.Common(target, native)
-	return target.Holds(native) || widens && native.Element != nil
+	return native.Kind != engine.Text && target.Holds(native) || widens && (native.Element != nil || native.Kind == engine.Float)
 }
 
 func (e *Extract) convert(value string, from, to engine.Type) string {
@@ -117,8 +121,10 @@ func (e *Extract) Surveyed(ctx context.Context, wanted map[string]Wanted) (*Type
 }
 
 func (e *Extract) settleNative(ctx context.Context, c *typedColumn) error {
-	c.value = c.cell
-	err := engine.Scan(ctx, e.session, "select count("+c.cell+") = 0 from ("+e.rows+")", &c.empty)
+	if c.value = c.cell; c.native.Kind == engine.Text {
+		c.value = e.text(c.column)
+	}
+	err := engine.Scan(ctx, e.session, "select count("+c.value+") = 0 from ("+e.rows+")", &c.empty)
 	if c.empty && c.stored != nil {
 		c.value = e.cast("null", *c.stored)
 	}
@@ -127,8 +133,14 @@ func (e *Extract) settleNative(ctx context.Context, c *typedColumn) error {
 
 // settleByCast is for the types that have no shapes, such as booleans and UUIDs.
 func (e *Extract) settleByCast(ctx context.Context, c *typedColumn) error {
-	c.value = e.cast(e.text(c.column), *c.target)
-	return e.refuseFirst(ctx, c, "v is not null and try_"+e.cast("v", *c.target)+" is null", e.misfit(c))
+	text, misfit := e.text(c.column), "try_"+e.cast("v", *c.target)+" is null"
+	if c.target.Kind == engine.Nested {
+		// A cast rounds numbers and drops fields, which shows on the way back.
+		text = "cast(" + text + " as json)"
+		misfit = "try(to_json(" + e.cast("json(v)", *c.target) + ") = json(v)) is not true"
+	}
+	c.value = e.cast(text, *c.target)
+	return e.refuseFirst(ctx, c, "v is not null and "+misfit, e.misfit(c))
 }
 
 func (e *Extract) typed(columns []*typedColumn) *Typed {

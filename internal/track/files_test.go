@@ -1,9 +1,11 @@
 package track_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,6 +68,24 @@ func workbook(t *testing.T, formats map[string]string, rows ...[]any) string {
 	return saved.String()
 }
 
+func withSheetCutShort(t *testing.T, book string) string {
+	t.Helper()
+	parts, err := zip.NewReader(strings.NewReader(book), int64(len(book)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var packed bytes.Buffer
+	w := zip.NewWriter(&packed)
+	for _, part := range parts.File {
+		content, _ := fs.ReadFile(parts, part.Name)
+		content, _, _ = bytes.Cut(content, []byte(`<row r="3"`))
+		file, _ := w.Create(part.Name)
+		_, _ = file.Write(content)
+	}
+	_ = w.Close()
+	return packed.String()
+}
+
 func parquet(t *testing.T, query string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "made.parquet")
@@ -97,7 +117,7 @@ func TestTheSameDataSavedAnotherWay(t *testing.T) {
 		"header style.csv":     with("id,name,seats", " ID ,Name,SEATS"),
 		"spaces.csv":           with(", ", ", ", ",", " , ", "5\"\" pipe", "\t5\"\" pipe\u00a0"),
 		"empty rows.csv":       with("\n3,", "\n\n,,,,,,,\n  \n3,") + ",,,,,,,,,,\n\n",
-		"title.csv":            "Accounts \"Q1\nExported:,2026-02-01\nSorted by,id\n\n" + clean,
+		"title.csv":            "Accounts \"Q1\nExported:,2026-02-01\nSorted by,id\nBy:,id,On:,today,Of:,all\n\n" + clean,
 		"sep line.csv":         "sep=;\n" + with(", ", ", ", ",", ";"),
 		"last separators.csv":  with("3\n", "3,\n", "0\n", "0,\n", "1\n", "1,\n"),
 		"unnamed column.csv":   with("zip\n", "zip,\n", "3\n", "3,\n", "0\n", "0,\n", "1\n", "1, \n"),
@@ -113,7 +133,7 @@ func TestTheSameDataSavedAnotherWay(t *testing.T) {
 		"lines.jsonl.gz":  gzipped(strings.Join(objects, "\r\n")),
 		"sniffed":         strings.Join(objects, "\n\n"),
 		"typed.parquet": parquet(t, `select id::int as id, name, seats::smallint as seats, fee, active, since, seen::timestamp as seen, zip from (values
-			(1, 'Acme, Inc.', 5, 1249.50, true, date '2025-03-14', '2026-01-05 09:00:00', '00123'),
+			(1, ' Acme, Inc. ', 5, 1249.50, true, date '2025-03-14', '2026-01-05 09:00:00', '00123'),
 			(2, 'Köln' || chr(10) || 'Bau', 1200, 0.25, false, '2025-11-02', '2026-01-15 17:30:10', '94110'),
 			(3, '5" pipe', null, -7, true, '2024-07-23', '2026-01-20 00:10:00', '10001')) as t (id, name, seats, fee, active, since, seen, zip)`),
 		"sheet.xlsx": workbook(t, map[string]string{"D": `#,##0 "EUR"`, "F": "d/m/yy", "G": "mm-dd h:mm", "H": "00000"},
@@ -226,11 +246,15 @@ func TestLaterFilesAgainstTheStoredType(t *testing.T) {
 
 func TestNoDigitIsLost(t *testing.T) {
 	for name, c := range map[string]struct{ content, want string }{
-		"a.json":    {`[{"id":0,"v":12345678901234567.89},{"id":1,"v":0.1}]`, "DECIMAL(19,2): 12345678901234567.89 0.10"},
-		"a.jsonl":   {`{"id":0,"v":123456789012345678901234}`, "VARCHAR: 123456789012345678901234"},
-		"long.xlsx": {workbook(t, nil, []any{"id", "v"}, []any{0, 7}, []any{1, 1234567890123456789}), "BIGINT: 7 1234567890123456789"},
-		"sum.xlsx":  {workbook(t, map[string]string{"B": "0%"}, []any{"id", "v"}, []any{0, 0.30000000000000004}, []any{1, 1.125}), "DECIMAL(18,3): 0.300 1.125"},
-		"time.xlsx": {workbook(t, map[string]string{"B": "h:mm"}, []any{"id", "v"}, []any{0, 0.4375}), "VARCHAR: 10:30:00"},
+		"a.json":         {`[{"id":0,"v":12345678901234567.89},{"id":1,"v":0.1}]`, "DECIMAL(19,2): 12345678901234567.89 0.10"},
+		"a.jsonl":        {`{"id":0,"v":123456789012345678901234}`, "VARCHAR: 123456789012345678901234"},
+		"long.xlsx":      {workbook(t, nil, []any{"id", "v"}, []any{0, 7}, []any{1, 1234567890123456789}), "BIGINT: 7 1234567890123456789"},
+		"sum.xlsx":       {workbook(t, map[string]string{"B": "0%"}, []any{"id", "v"}, []any{0, 0.30000000000000004}, []any{1, 1.125}), "DECIMAL(18,3): 0.300 1.125"},
+		"pad.xlsx":       {workbook(t, map[string]string{"B": "00"}, []any{"id", "v"}, []any{0, 12.345}), "DECIMAL(18,3): 12.345"},
+		"nested.json":    {`[{"id":0,"v":{"lat":52.52000659},"w":0.12345678}]`, `VARCHAR: {"lat":52.52000659}`},
+		"ip.csv":         {"id;v\n0;192.168.100.200\n", "VARCHAR: 192.168.100.200"},
+		"odd\\[name.csv": {"id,v\n0,1\n", "BIGINT: 1"},
+		"time.xlsx":      {workbook(t, map[string]string{"B": "h:mm"}, []any{"id", "v"}, []any{0, 0.4375}), "VARCHAR: 10:30:00"},
 	} {
 		f := newFolder(t)
 		f.record(name, c.content, track.Options{})
@@ -245,6 +269,42 @@ func TestParquetOfAnotherType(t *testing.T) {
 		t.Errorf("counted %+v", result.Counts)
 	}
 	f.expectColumn("DECIMAL(18,2): 19.99")
+}
+
+func TestNothingIsRoundedIntoAStoredType(t *testing.T) {
+	f := newFolder(t)
+	f.record("a.parquet", parquet(t, "select 0 as id, 16777216::float as v, [1, 2] as list, {'a': 1} as struct"), track.Options{})
+	if result := f.record("a.json", `[{"id":0,"v":16777216,"list":[1,2],"struct":{"a":1}}]`, track.Options{}); result.Unchanged != 1 {
+		t.Errorf("counted %+v", result.Counts)
+	}
+	f.expectRefusal("a.csv", "id,v\n0,16777217\n", `line 2: "16777217" .*--type v=float`)
+	f.expectRefusal("a.json", `[{"id":0,"list":[1.4,2]}]`, `column "list" does not fit`)
+	f.expectRefusal("a.json", `[{"id":0,"struct":{"a":1,"b":2}}]`, `column "struct" does not fit`)
+	f.record("a.parquet", parquet(t, "select 0 as id, 16777216.5::double as v"), track.Options{})
+	f.expectColumn("DOUBLE: 16777216.5")
+}
+
+func TestKeys(t *testing.T) {
+	f := newFolder(t)
+	if result := f.record("a.csv", "id,v\n1.1,a\n1.10,b\n", track.Options{}); result.New != 2 {
+		t.Errorf("1.1 and 1.10 counted %+v", result.Counts)
+	}
+
+	f = newFolder(t)
+	f.record("a.csv", "id,v\n1,a\n", track.Options{})
+	f.record("a.csv", "id,v\n1,b\n2.5,a\n", track.Options{})
+	f.record("a.csv", "id,v\n1,c\n2.5,a\nX,a\n", track.Options{Types: []string{"id=text"}})
+	if got := f.read("select id, v, dbt_valid_to is null from t order by all"); got != "1 a false\n1 b false\n1 c true\n2.5 a true\nX a true" {
+		t.Errorf("a key that became text has the versions\n%s", got)
+	}
+}
+
+func TestJSONThatLeavesOutNulls(t *testing.T) {
+	f := newFolder(t)
+	f.record("a", `{"id":1,"v":"x","items":[{"id":7}]}`+"\n"+`{"id":2}`, track.Options{})
+	if c := f.record("a", `{"id":1,"items":[{"id":7}]}`, track.Options{}).Counts; c.Changed != 1 || c.Deleted != 1 || c.New != 0 {
+		t.Errorf("counted %+v", c)
+	}
 }
 
 func TestATypeComesFromTheWholeFile(t *testing.T) {
@@ -262,7 +322,7 @@ func TestATypeComesFromTheWholeFile(t *testing.T) {
 
 func TestRowsThatAreShortOrTotals(t *testing.T) {
 	f := newFolder(t)
-	f.record("a.csv", "id,v,w\n1,5\n2\n3,6,7\nTotal,11,7\n", track.Options{Reading: source.Options{Totals: "skip"}})
+	f.record("a.csv", "id,v,w\n1,5\n2\n3,6,7\nTotal (3 rows),11,7\n\nExported by Kim\n", track.Options{Reading: source.Options{Totals: "skip"}})
 	if got := f.read("select id, v, w from t order by id"); got != "1 5 NULL\n2 NULL NULL\n3 6 7" {
 		t.Errorf("got\n%s", got)
 	}
@@ -282,39 +342,46 @@ func TestARememberedEncodingYieldsToUTF8(t *testing.T) {
 func TestRefusedFiles(t *testing.T) {
 	const head = "id,n,d,t\n1,1,2026-01-31,\"two\nlines\"\n\n"
 	for name, c := range map[string]struct{ content, want string }{
-		"misfit.csv":      {head + "2,n/a,,x\n", `line 5: "n/a" in column "n" does not fit its type, integer; .*--type n=text`},
-		"zeros.csv":       {head + "2,007,,x\n", `line 5: "007" in column "n"`},
-		"rounded id.csv":  {head + "2,1.23457E+11,,x\n", `line 5: "1.23457E\+11" in column "n"`},
-		"huge.csv":        {head + "2,1" + strings.Repeat("0", 40) + ",,x\n", `line 5: "10+" in column "n"`},
-		"no such day.csv": {head + "2,1,2026-02-30,x\n", `line 5: "2026-02-30" in column "d" does not fit its type, date`},
-		"order.csv":       {head + "2,1,03/03/2026,x\n3,1,01/02/2026,x\n", `line 6: "01/02/2026" in column "d" .*--dates dmy or --dates mdy`},
-		"two orders.csv":  {head + "2,1,13/03/2026,x\n3,1,01/22/2026,x\n", `line 6: "01/22/2026" .* mdy way`},
-		"mark.csv":        {head + "2,\"1,234\",,x\n", `line 5: "1,234" in column "n" .*--decimal point or --decimal comma`},
-		"mark 2.csv":      {"id;n;d;t\n2;1.234;;x\n", `line 2: "1.234" in column "n" .*--decimal`},
-		"extra cell.csv":  {head + "2,1,,a,b\n3,1,,c\n4,1,,a,b,c,d\n", `lines 5 and 7 have more cells than the header has names \(4\)`},
-		"extra empty.csv": {"id,n,d,t\n1,1,,a\n2,1,,a,\n", `line 3 has more cells`},
-		"cut off.csv":     {head + "2,1,2026-0", `line 5 ends the file after 3 of 4 cells`},
-		"cut in cell.csv": {head + "2,1,,\"a\nb\n", `line 5 opens a quote that is never closed`},
-		"open quote.csv":  {"id,n,d,t\n1,1,,\"a\n2,1,,b\n", `line 2 opens a quote that is never closed`},
-		"stray quote.csv": {head + "2,1,,\"a\"b\n3,1,,c\n", `line 5 has a quote that does not end its cell`},
-		"totals.csv":      {"id,n,d,t\n1,1,,a\nTotal,1,,\n", `line 3 \("Total"\) looks like a row of totals`},
-		"fenced.csv":      {"```csv\nid,n,d,t\n1,1,,a\n```\n", `line 4 is a Markdown code fence`},
-		"twice.csv":       {"id,n,N\n", `columns 2 and 3 are both named "N"`},
-		"latin.csv":       {head + "2,1,,K\xf6ln\n", `line 5 is not UTF-8.*--encoding`},
-		"empty.csv":       {"", `the file is empty`},
-		"blank.csv":       {"\n,,\n", `the file is empty`},
-		"cut.csv.gz":      {gzipped(clean)[:60], `gzip file is damaged or cut off`},
-		"old.xls":         {"\xd0\xcf\x11\xe0....", `save it as xlsx or CSV`},
-		"cut.xlsx":        {workbook(t, nil, []any{"id"})[:900], `not an xlsx workbook`},
-		"misfit.xlsx":     {workbook(t, nil, []any{"id", "t", "n"}, []any{1, "a\nb", 1}, nil, []any{2, "c", "#N/A"}), `row 4: "#N/A" in column "n"`},
-		"cut.parquet":     {parquet(t, "select 1 as id")[:80], `not Parquet, or is damaged`},
-		"misfit.parquet":  {parquet(t, "select 1 as id, 'x' as n"), `row 1: "x" in column "n"`},
-		"misfit.json":     {"[\n{\"id\":1},\n\n{\"id\":2,\n\"n\":\"x\"}]", `line 4: "x" in column "n"`},
-		"broken.jsonl":    {"{\"id\":1}\n{\"id\" 2}\n", `the row that starts on line 2 is not JSON`},
-		"cut.jsonl":       {"{\"id\":1}\n{\"id\":2,\"n", `line 2 ends the file in the middle`},
-		"cut.json":        {"[{\"id\":1},\n{\"id\":2}", `line 2 ends the file in the middle`},
-		"scalars.json":    {"[{\"id\":1},\n7]", `line 2 has a value that is not an object`},
-		"none.json":       {"[]", `no rows`},
+		"misfit.csv":       {head + "2,n/a,,x\n", `line 5: "n/a" in column "n" does not fit its type, integer; .*--type n=text`},
+		"zeros.csv":        {head + "2,007,,x\n", `line 5: "007" in column "n"`},
+		"rounded id.csv":   {head + "2,1.23457E+11,,x\n", `line 5: "1.23457E\+11" in column "n"`},
+		"huge.csv":         {head + "2,1" + strings.Repeat("0", 40) + ",,x\n", `line 5: "10+" in column "n"`},
+		"no such day.csv":  {head + "2,1,2026-02-30,x\n", `line 5: "2026-02-30" in column "d" does not fit its type, date`},
+		"order.csv":        {head + "2,1,03/03/2026,x\n3,1,01/02/2026,x\n", `line 6: "01/02/2026" in column "d" .*--dates dmy or --dates mdy`},
+		"two orders.csv":   {head + "2,1,13/03/2026,x\n3,1,01/22/2026,x\n", `line 6: "01/22/2026" .* mdy way`},
+		"mark.csv":         {head + "2,\"1,234\",,x\n", `line 5: "1,234" in column "n" .*--decimal point or --decimal comma`},
+		"mark 2.csv":       {"id;n;d;t\n2;1.234;;x\n", `line 2: "1.234" in column "n" .*--decimal`},
+		"extra cell.csv":   {head + "2,1,,a,b\n3,1,,c\n4,1,,a,b,c,d\n", `lines 5 and 7 have more cells than the header has names \(4\)`},
+		"extra empty.csv":  {"id,n,d,t\n1,1,,a\n2,1,,a,\n", `line 3 has more cells`},
+		"cut off.csv":      {head + "2,1,2026-0", `line 5 ends the file after 3 of 4 cells`},
+		"cut in cell.csv":  {head + "2,1,,\"a\nb\n", `line 5 opens a quote that is never closed`},
+		"open quote.csv":   {"id,n,d,t\n1,1,,\"a\n2,1,,b\n", `line 2 opens a quote that is never closed`},
+		"stray quote.csv":  {head + "2,1,,\"a\"b\n3,1,,c\n", `line 5 has a quote that does not end its cell`},
+		"other column.csv": {"id,n,x\n1,1.250,\"1,2\"\n", `line 2: "1.250" in column "n" .*--decimal`},
+		"joined.csv":       {"id,n,d,t\n1,1,,a\nid,n,d,t\n2,1,,a\n", `line 3 repeats the header`},
+		"joined wider.csv": {"id,n\n1,1\nid,n,d,t\n2,1,,a\n", `lines 3 and 4 have more cells`},
+		"swallowed.tsv":    {"id\tt\n1\t\"Big\n2\tb\n3\tpipe 12\"\n4\td\n", `line 2 opens a quote that runs over lines`},
+		"remark.csv":       {"id,n,d,t\n1,1,,a\n\n(1 row affected)", `line 4 .* a remark`},
+		"broken.xlsx":      {withSheetCutShort(t, workbook(t, nil, []any{"id"}, []any{1}, []any{2})), `workbook is damaged`},
+		"totals.csv":       {"id,n,d,t\n1,1,,a\nTotal,1,,\n", `line 3 \("Total"\) looks like a row of totals`},
+		"fenced.csv":       {"```csv\nid,n,d,t\n1,1,,a\n```\n", `line 4 is a Markdown code fence`},
+		"twice.csv":        {"id,n,N\n", `columns 2 and 3 are both named "N"`},
+		"latin.csv":        {head + "2,1,,K\xf6ln\n", `line 5 is not UTF-8.*--encoding`},
+		"empty.csv":        {"", `the file is empty`},
+		"blank.csv":        {"\n,,\n", `the file is empty`},
+		"cut.csv.gz":       {gzipped(clean)[:60], `gzip file is damaged or cut off`},
+		"old.xls":          {"\xd0\xcf\x11\xe0....", `save it as xlsx or CSV`},
+		"cut.xlsx":         {workbook(t, nil, []any{"id"})[:900], `not an xlsx workbook`},
+		"misfit.xlsx":      {workbook(t, nil, []any{"id", "t", "n"}, []any{1, "a\nb", 1}, nil, []any{2, "c", "#N/A"}), `row 4: "#N/A" in column "n"`},
+		"cut.parquet":      {parquet(t, "select 1 as id")[:80], `not Parquet, or is damaged`},
+		"misfit.parquet":   {parquet(t, "select 1 as id, 'x' as n"), `row 1: "x" in column "n"`},
+		"misfit.json":      {"[\n{\"id\":1},\n\n{\"id\":2,\n\"n\":\"x\"}]", `line 4: "x" in column "n"`},
+		"broken.jsonl":     {"{\"id\":1}\n{\"id\" 2}\n", `the row that starts on line 2 is not JSON`},
+		"cut.jsonl":        {"{\"id\":1}\n{\"id\":2,\"n", `line 2 ends the file in the middle`},
+		"cut.json":         {"[{\"id\":1},\n{\"id\":2}", `line 2 ends the file in the middle`},
+		"scalars.json":     {"[{\"id\":1},\n7]", `line 2 has a value that is not an object`},
+		"none.json":        {"[]", `the source is empty`},
+		"none in it.json":  {`{"data": []}`, `the source is empty`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -25,6 +25,14 @@ func TestFileNames(t *testing.T) {
 		"staff_3-Sept-2026.csv":                    "staff 2026-09-03",
 		"staff 2026 Q3.csv":                        "staff 2026-07-01",
 		"staff_2026.csv":                           "staff 2026-01-01",
+		"f 2026-01-05 at 10.04.05 PM.csv":          "f 2026-01-05 22:04:05",
+		"f 2026-01-05 12.30am.csv":                 "f 2026-01-05 00:30:00",
+		"f-2026-01-01T10:00:00+02:30.csv":          "f 2026-01-01 07:30:00",
+		"f-2026-01-01T10:00-03:30.csv":             "f 2026-01-01 13:30:00",
+		"FY2026_03-15-2026.csv":                    "fy2026 2026-03-15",
+		"b_2026-W05.csv":                           "b 2026-01-26",
+		"top 2000 customers.csv":                   "top_2000_customers now",
+		"i-31.01.26.csv":                           "i the date in its name, 31.01.26, has a year of two digits, so it can be read in several ways",
 		"russell2000.csv":                          "russell2000 now",
 		"dismay-2026.csv":                          "dismay 2026-01-01",
 		"Größen v2.tsv":                            "größen_v2 now",
@@ -53,7 +61,7 @@ func FuzzFileNames(f *testing.F) {
 		if strings.ContainsAny(table, ` "'./`) {
 			t.Errorf("%q is no plain name", table)
 		}
-		if year := at.Resolve(time.UTC, time.Time{}).Year(); err == nil && !at.IsNow() && (year < 1900 || year > 2099) {
+		if year := at.Resolve(time.UTC, time.Time{}).Year(); err == nil && !at.IsNow() && (year < 1899 || year > 2101) {
 			t.Errorf("read the year %d", year)
 		}
 	})

@@ -85,6 +85,13 @@ func (o Options) place(path string, names *fileNames) (Extract, error) {
 		if extract.Table.Name, extract.At, err = names.read(path); err != nil && o.At == nil {
 			return extract, fmt.Errorf("%s: %w", path, err)
 		}
+		// After one slip of the year, every real extract would be refused as too early.
+		if now := time.Now(); o.At == nil && extract.At.Resolve(time.UTC, now).After(now.AddDate(1, 0, 0)) {
+			return extract, fmt.Errorf("%s: the date in its name is more than a year from now; rename the file, or give --at", path)
+		}
+		if strings.HasPrefix(path, "/dev/") {
+			extract.Table.Name = ""
+		}
 	}
 	if o.At != nil {
 		extract.At = *o.At

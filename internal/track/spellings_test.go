@@ -48,7 +48,7 @@ func TestRandomSpellings(t *testing.T) {
 				}
 				content := strings.Join(lines, "\n") + "\n"
 				if _, err := f.try("a.csv", content, track.Options{}); err != nil {
-					if !strings.Contains(err.Error(), "no other value tells which") {
+					if !strings.Contains(err.Error(), "tells which") {
 						t.Fatalf("%s: %v", content, err)
 					}
 					continue

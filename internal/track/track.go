@@ -73,6 +73,11 @@ func (t *tracker) record(ctx context.Context) (*history.Result, error) {
 		return result, err
 	}
 	expected := source.Expected{Stored: stored, Key: t.options.over(t.run.Settings, nil).Key}
+	if last := t.table.Last; last != nil {
+		for _, column := range last.Columns {
+			expected.Previous = append(expected.Previous, column.Name)
+		}
+	}
 	var err error
 	if t.extract, err = t.file.Read(ctx, t.session, t.how(), expected); err != nil {
 		return nil, err
@@ -191,7 +196,7 @@ func (t *tracker) wantedTypes(stored []string) (map[string]source.Wanted, error)
 	}
 	wanted := map[string]source.Wanted{}
 	for _, name := range names {
-		var w source.Wanted
+		w := source.Wanted{IsKey: slices.Contains(t.run.Settings.Key, name)}
 		if column, found := t.table.Column(name); found {
 			if w.Stored = &column.Type; !slices.Contains(t.memory.Empty, name) {
 				w.Type = w.Stored

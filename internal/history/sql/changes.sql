@@ -139,17 +139,3 @@ case when {{range $i, $key := .Keys}}{{if $i}} or {{end}}{{.Alias}} is null or {
 {{define "not skipped" -}}
 not exists (select 1 from {{.BadKeys}} as bad where {{.SameKey "bad" "side"}})
 {{- end}}
-
-{{/* After a column became text: the source's spelling of each value that did not change. */}}
-{{define "respell"}}
-update {{.Plan.History}} as t
-set {{.Column.StoredName}} = c.spelling
-from (
-  select h.row_id, min(s.{{.Column.Alias}}) as spelling
-  from ({{template "source rows" .Plan}}) as s
-  join ({{template "versions" .Plan}}) as h on {{.Plan.SameKey "s" "h"}}
-  where h.is_current and s.{{.Check}} = h.{{.Check}} and s.{{.Column.Alias}} <> h.{{.Column.Alias}}
-  group by h.row_id
-) as c
-where {{.Plan.IsChangedRow}}
-{{end}}

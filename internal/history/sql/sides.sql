@@ -6,7 +6,7 @@ types that the history will have after the run.
 
 {{define "source rows" -}}
 select {{if .Careful}}distinct {{end}}true as present
-    {{- range .Keys}}, {{.SQL}} as {{.Alias}}{{end}},
+    {{- range .Keys}}, {{.Incoming}} as {{.Alias}}{{end}},
     {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
     {{- range .Checks}}{{if .Incoming}}{{.Incoming}} as {{.Alias}}, {{end}}{{end}}
     {{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
@@ -21,17 +21,17 @@ select {{if .Careful}}distinct {{end}}true as present
 {{/* A stored row without a key cannot be continued, and is left as it is. */}}
 {{define "versions" -}}
 select true as present
-    {{- range .Keys}}, {{.SQL}} as {{.Alias}}{{end}},
+    {{- range .Keys}}, {{.Stored}} as {{.Alias}}{{end}},
     {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
     {{- range .Checks}}{{if .Stored}}{{.Stored}} as {{.Alias}}, {{end}}{{end}}
-    asof_row as row_id, asof_id as version_id, asof_updated_at as updated_at,
-    asof_from as valid_from, asof_to as valid_to, asof_marker as is_marker,
-    asof_current and ({{range $i, $key := .Keys}}{{if $i}} or {{end}}{{.SQL}} is not null{{end}}) as is_current
+    {{$.Own}}row as row_id, {{$.Own}}id as version_id, {{$.Own}}updated_at as updated_at,
+    {{$.Own}}from as valid_from, {{$.Own}}to as valid_to, {{$.Own}}marker as is_marker,
+    {{$.Own}}current and ({{range $i, $key := .Keys}}{{if $i}} or {{end}}{{.Stored}} is not null{{end}}) as is_current
   from (
     select {{range .Columns}}{{.Stored}} as {{.Name}}, {{end}}
-      {{.StoredRow}} as asof_row, {{.StoredID}} as asof_id, {{.StoredUpdatedAt}} as asof_updated_at,
-      {{.Validity.From}} as asof_from, {{.Validity.To}} as asof_to,
-      {{.Validity.IsMarker}} as asof_marker, {{.IsCurrent}} as asof_current
+      {{.StoredRow}} as {{$.Own}}row, {{.StoredID}} as {{$.Own}}id, {{.StoredUpdatedAt}} as {{$.Own}}updated_at,
+      {{.Validity.From}} as {{$.Own}}from, {{.Validity.To}} as {{$.Own}}to,
+      {{.Validity.IsMarker}} as {{$.Own}}marker, {{.IsCurrent}} as {{$.Own}}current
     from {{.History}} as t
   ) as typed
 {{- end}}

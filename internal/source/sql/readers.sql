@@ -5,6 +5,9 @@ shows a cell too many even when that cell is empty. Rows of empty cells are left
 {{define "csv rows"}}
 select * from {{template "read_csv" .}}
 where case
+  {{- with .Header}}
+  when c0 = {{index . 0}}{{range $i, $name := .}} and c{{$i}} = {{$name}}{{end}} then error('asof: the header again')
+  {{- end}}
   when c0 >= '!' and c0 < '~' and {{.Overflow}} is null{{range .Unnamed}} and {{.}} = ''{{end}} then true
   when regexp_full_match(concat({{join .Cells ", "}}), '[\s\pZ]*') then false
   when {{.Overflow}} is null{{range .Unnamed}} and regexp_full_match(coalesce({{.}}, ''), '[\s\pZ]*'){{end}} then true
@@ -40,23 +43,27 @@ order by min((first_row, position))
 {{end}}
 
 {{define "json rows"}}
-select json_extract_string(json, [{{join .Pointers ", "}}]) as cells from ({{template "json objects" .}})
+{{$keys := print "[" (join .Pointers ", ") "]" -}}
+select case when quoted = json then json_extract_string(json, {{$keys}})
+  else list_transform(list_zip(json_extract_string(json, {{$keys}}), json_extract_string(quoted, {{$keys}})),
+    lambda cell: case when cell[1][1] in ('{', '[') then cell[1] else cell[2] end) end as cells
+from ({{template "json objects" .}})
 {{end}}
 
-{{/* DuckDB reads a fraction as a float, so one with more digits than that holds is put in quotes first. */}}
+{{/* DuckDB reads a fraction as a float. In the copy named quoted, one with more digits than that holds is a string. */}}
 {{define "json objects" -}}
-select {{with .Member}}unnest(json_extract(json, {{.}})::json[]) as {{end}}json
+select {{with .Member}}unnest(json_extract(json, {{.}})::json[]) as json, unnest(json_extract(quoted, {{.}})::json[]) as quoted{{else}}*{{end}}
 from (
-  select regexp_replace(json, '([^\\:,\[\s]"\s*:\s*)(-?(?:\d{9,}\.\d+|\d+\.\d{7,}))(\s*[,}])', '\1"\2"\3', 'g') as json
+  select json::varchar as json, regexp_replace(json, '([^\\:,\[\s]"\s*:\s*)(-?(?:\d{9,}\.\d+|\d+\.\d{7,}))(\s*[,}])', '\1"\2"\3', 'g') as quoted
   from read_json_objects({{.Path}}, format = '{{.Format}}', compression = 'uncompressed',
     maximum_object_size = {{.Largest}}, hive_partitioning = false)
 )
 {{- end}}
 
 {{define "first row"}}
-select asof_n, coalesce(v, '')
-from (select *, {{.Value}} as v from (select row_number() over () as asof_n, * from ({{.Rows}})))
+select n, v
+from (select row_number() over () as n, {{.Value}} as v from ({{.Rows}}))
 where {{.Condition}}
-order by asof_n
+order by n
 limit 1
 {{end}}

@@ -52,7 +52,13 @@ order by position, shape
 {{end}}
 
 {{/* Identical rows count as one. A candidate is a column or a pair of them. */}}
-{{define "distinct values"}}
-select count(*){{range .Candidates}}, count(distinct {{.}}){{end}}
-from (select distinct {{range $i, $text := .Texts}}{{if $i}}, {{end}}{{.}} as t{{$i}}{{end}} from ({{.Rows}}))
+{{define "candidate keys"}}
+select position
+from (
+  select unnest(range({{len .Candidates}})) as position, unnest([{{join .Candidates ", "}}]) as v
+  from (select distinct {{range $i, $text := .Texts}}{{if $i}}, {{end}}{{.}} as t{{$i}}{{end}} from ({{.Rows}}))
+)
+group by position
+having count(distinct v) = count(*)
+order by position
 {{end}}
