@@ -17,6 +17,9 @@ func Arithmetic(operator string, x, y starlark.Value) (starlark.Value, error) {
 	if operator == "~" {
 		return join("", starlark.Tuple{x, y})
 	}
+	if result, err := decimalArithmetic(operator, x, y); result != nil || err != nil {
+		return result, err
+	}
 	if a, b := asNumber(x), asNumber(y); a != nil && b != nil {
 		return numberArithmetic(operator, a, b)
 	}
@@ -56,6 +59,8 @@ func asNumber(v starlark.Value) starlark.Value {
 	switch b := v.(type) {
 	case starlark.Int, starlark.Float:
 		return v
+	case decimal:
+		return b.number()
 	case starlark.Bool:
 		if b {
 			return starlark.MakeInt(1)
@@ -164,6 +169,9 @@ func join(separator string, items []starlark.Value) (starlark.Value, error) {
 }
 
 func applySign(operator string, v starlark.Value) (starlark.Value, error) {
+	if is[decimal](v) {
+		return decimalArithmetic(operator, starlark.MakeInt(0), v)
+	}
 	if number := asNumber(v); number != nil {
 		v = number
 	}

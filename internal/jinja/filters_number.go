@@ -8,10 +8,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
 	"go.starlark.net/starlark"
 )
 
 func absFilter(call Call, v starlark.Value) (starlark.Value, error) {
+	if d, ok := v.(decimal); ok {
+		return decimal{new(apd.Decimal).Abs(d.Decimal)}, call.Unpack()
+	}
 	switch number := asNumber(v).(type) {
 	case starlark.Int:
 		return starlark.MakeBigInt(new(big.Int).Abs(number.BigInt())), call.Unpack()
@@ -103,6 +107,9 @@ func roundFilter(call Call, v starlark.Value) (starlark.Value, error) {
 	case "common":
 	default:
 		return nil, errors.New("round's method must be common, ceil or floor")
+	}
+	if d, ok := v.(decimal); ok {
+		return d.rounded(places)
 	}
 	if integer, ok := number.(starlark.Int); ok {
 		return starlark.MakeBigInt(roundHalfEven(new(big.Rat).SetInt(integer.BigInt()), places).Num()), nil

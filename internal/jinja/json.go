@@ -64,6 +64,8 @@ func jsonScalar(v starlark.Value) (string, bool) {
 		return "null", true
 	case starlark.Bool, starlark.Int:
 		return strings.ToLower(v.String()), true
+	case decimal:
+		return v.String(), true
 	case starlark.Float:
 		return strings.Replace(strings.Replace(formatFloat(float64(v)), "inf", "Infinity", 1), "nan", "NaN", 1), true
 	}

@@ -62,9 +62,9 @@ func (f *forStatement) run(r *renderer, outer *scope, items starlark.Value, dept
 		if err := f.target.assign(inner, state.current); err != nil {
 			return r.fail(f.site, err)
 		}
-		switch err := f.body.exec(r, inner); err {
-		case nil, signalContinue:
-		case signalBreak:
+		switch err := f.body.exec(r, inner); {
+		case err == nil, errors.Is(err, signalContinue):
+		case errors.Is(err, signalBreak):
 			return nil
 		default:
 			return err

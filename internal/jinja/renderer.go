@@ -88,7 +88,7 @@ func (r *renderer) captureCall(name string, run func() error) (starlark.Value, e
 
 // fail gives an error its position and call chain, unless it has them or is only a return on its way out.
 func (r *renderer) fail(at site, err error) error {
-	if _, located := err.(*Error); located || err == nil {
+	if _, located := err.(*Error); located || err == nil { //nolint:errorlint // one that only wraps an Error needs its own position
 		return err
 	}
 	if _, ok := asReturn(err); ok {

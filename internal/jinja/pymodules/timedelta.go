@@ -55,6 +55,11 @@ func newTimedelta(call jinja.Call) (starlark.Value, error) {
 	return jinja.Arithmetic("+", coarse, fine)
 }
 
+// Timedelta returns some days and microseconds as a datetime.timedelta.
+func Timedelta(days, micros int64) starlark.Value {
+	return timedelta{micros: days*microsPerDay + micros}
+}
+
 func timedeltaOf(micros starlark.Value) (starlark.Value, error) {
 	f, _ := starlark.AsFloat(micros)
 	if !(math.Abs(f) < maxMicros) {
