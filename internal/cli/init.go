@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -76,6 +78,9 @@ func (a *app) init(ctx context.Context, source string, options track.Options) er
 	}
 	if snapshot.Warning != "" {
 		a.say("warning: %s", snapshot.Warning)
+	}
+	if base := filepath.Base(database); duckdb.Catalog(database) != strings.TrimSuffix(base, filepath.Ext(base)) {
+		a.say("warning: dbt cannot open a database whose file is named %s; rename it, and mend profiles.yml", base)
 	}
 	a.say("In that folder, run 'asof snapshot' or 'dbt snapshot'.")
 	if snapshot.File != nil {

@@ -15,23 +15,36 @@ type File struct {
 	Path string
 	// reader is a table function, with %s for the path.
 	reader string
+	// cell reads every column as text, for a format that track reads so.
+	cell string
 	// casts give the columns the types that track gave them.
 	casts []cast
 }
 
 // cast fails on a value that it would have to round, which comparing it as Wider shows.
-type cast struct{ Column, Type, Wider string }
+type cast struct {
+	Column, Type, Wider string
+	// IsTimestamp is set where the text may have an offset, which a plain cast would drop.
+	IsTimestamp bool
+	// IsText is set for text that is yet to be trimmed.
+	IsText bool
+}
 
 func newFile(path string, columns []engine.Column) (*File, error) {
 	f := &File{Path: path}
 	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) {
 	case ".parquet":
 		f.reader = "read_parquet(%s)"
+		for _, column := range columns {
+			if column.Type.Kind == engine.Text {
+				f.casts = append(f.casts, cast{Column: api.Quote(column.Name), IsText: true})
+			}
+		}
 		return f, nil
 	case ".json", ".jsonl", ".ndjson":
-		f.reader = "read_json(%s)"
+		f.reader, f.cell = "read_json(%s, maximum_depth = 1, sample_size = -1, map_inference_threshold = -1)", "columns(*) ->> '$'"
 	case ".csv", ".tsv", ".txt":
-		f.reader = "read_csv(%s, header = true, all_varchar = true)"
+		f.reader, f.cell = "read_csv(%s, header = true, all_varchar = true)", "columns(*)"
 	default:
 		return nil, errors.New("a project can read only a CSV, JSON or Parquet file")
 	}
@@ -42,8 +55,10 @@ func newFile(path string, columns []engine.Column) (*File, error) {
 			c.Wider = "double"
 		case engine.Date:
 			c.Wider = "timestamp"
+		case engine.Timestamp:
+			c.IsTimestamp = true
 		}
-		if column.Type.Kind != engine.Text || strings.HasPrefix(f.reader, "read_json") {
+		if column.Type.Kind != engine.Text {
 			f.casts = append(f.casts, c)
 		}
 	}
@@ -52,7 +67,7 @@ func newFile(path string, columns []engine.Column) (*File, error) {
 
 // selectFrom returns the staging model's query.
 func (f *File) selectFrom(source string) string {
-	return render("staging", map[string]any{"Casts": f.casts, "Source": source})
+	return render("staging", map[string]any{"Cell": f.cell, "Casts": f.casts, "Source": source})
 }
 
 func (f *File) query(d engine.Dialect) string {
