@@ -25,13 +25,16 @@ func (j *job) writeCompiled() error {
 		if n.Kind == project.Test {
 			own = n.Relation.Place().Name // short enough for a file
 		}
+		if n.Kind == project.Operation {
+			file = path.Join(file, "hooks")
+		}
 		file = path.Join(file, path.Base(own)+".sql")
 	}
-	return j.writeArtifact(path.Join("compiled", n.Package.Name, file), j.result.SQL)
+	return j.writeArtifact(path.Join("compiled", n.Package.Name, file), j.redact(j.result.SQL))
 }
 
 func (r *run) writeArtifact(name, text string) error {
-	file, content := filepath.Join(r.project.TargetDir(), name), []byte(r.redact(text))
+	file, content := filepath.Join(r.project.TargetDir(), name), []byte(text)
 	if before, err := os.ReadFile(file); err == nil && bytes.Equal(before, content) {
 		return nil // most are as the last run left them, and reading is much cheaper
 	}
@@ -48,6 +51,11 @@ func (r *run) writeResults() error {
 	for i, result := range r.results {
 		results[i] = result.describe()
 	}
+	// Each text is masked by itself: a secret such as 5432 may also stand in a number.
+	labels := api.Dict()
+	for name, value := range api.MetadataVariables().Entries() {
+		api.Set(labels, jinja.Str(name), r.redact(jinja.Str(value)))
+	}
 	text, err := jinja.JSON(api.Dict(
 		"metadata", api.Dict(
 			"dbt_schema_version", "https://schemas.getdbt.com/dbt/run-results/v6.json",
@@ -55,11 +63,11 @@ func (r *run) writeResults() error {
 			"generated_at", timestamp(time.Now()),
 			"invocation_id", p.InvocationID,
 			"invocation_started_at", timestamp(p.StartedAt),
-			"env", api.Dict(),
+			"env", labels,
 		),
 		"results", results,
 		"elapsed_time", time.Since(p.StartedAt).Seconds(),
-		"args", api.Dict("which", p.Options.Command, "target", p.Target.Name, "full_refresh", p.Options.FullRefresh, "fail_fast", p.Options.FailFast),
+		"args", api.Dict("which", p.Options.Command, "target", r.redact(p.Target.Name), "full_refresh", p.Options.FullRefresh, "fail_fast", p.Options.FailFast),
 	), false)
 	if err != nil {
 		return err
@@ -89,7 +97,7 @@ func (r Result) describe() *starlark.Dict {
 		"status", string(r.Status), "timing", timing, "thread_id", fmt.Sprint("Thread-", r.Thread),
 		"execution_time", r.Finished.Sub(r.Started).Seconds(), "adapter_response", response, "message", message, "failures", nil,
 		"unique_id", r.Node.ID, "compiled", r.SQL != "", "compiled_code", api.OrNone(r.SQL),
-		"relation_name", api.OrNone(r.Node.RelationName()), "batch_results", nil,
+		"relation_name", api.OrNone(r.Relation), "batch_results", nil,
 	)
 }
 

@@ -2,8 +2,8 @@
 //
 // Run creates the schemas, runs the project's hooks, and gives each selected node
 // to a job as soon as its parents are done (schedule.go). A job (job.go) compiles
-// its node and builds it in one transaction, between its hooks: model.go,
-// incremental.go, external.go, seed.go and snapshot.go each hold one way to build.
+// its node and builds it in one transaction, between its hooks. materialization.go
+// lists the ways to build, each of which has a file.
 package build
 
 import (
@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -37,7 +38,9 @@ type Options struct {
 	// DryRun, At and AllowMassDelete are for snapshots. A dry run writes nothing and runs no hooks.
 	DryRun, AllowMassDelete bool
 	At                      history.Moment
-	Access                  profile.Access
+	// NoResults leaves run_results.json unwritten.
+	NoResults bool
+	Access    profile.Access
 	// Finished receives each result as it comes, one at a time.
 	Finished func(Result)
 }
@@ -58,8 +61,8 @@ type Result struct {
 	Status Status
 	// Message says what was done, what went wrong, or why the node was skipped.
 	Message string
-	// SQL is the compiled code.
-	SQL string
+	// SQL is the compiled code, and Relation the node's. Like Message, they hold no secrets.
+	SQL, Relation string
 	// Rows counts what a seed or an incremental model wrote.
 	Rows int64
 	// History is set for a snapshot that was taken.
@@ -83,6 +86,8 @@ type run struct {
 	vars    jinja.Vars
 	schemas map[engine.Relation]*schema
 
+	metaColumnSets func() []history.MetaColumns
+
 	connect func() (engine.Database, error)
 	db      engine.Database
 	results []Result
@@ -90,7 +95,7 @@ type run struct {
 
 // Run runs the nodes, and writes the artifacts. A node's failure is in its result, not in the error.
 func Run(ctx context.Context, p *project.Project, options Options) (_ []Result, err error) {
-	r := &run{Options: options, project: p, redact: profile.Redactor(p.Target)}
+	r := &run{Options: options, project: p, redact: profile.Redactor(p.Target), metaColumnSets: sync.OnceValue(p.MetaColumnSets)}
 	r.Access.ReadOnly = r.DryRun
 	r.connect = sync.OnceValues(func() (_ engine.Database, err error) {
 		r.db, err = p.Target.Connect(ctx, r.Access)
@@ -108,6 +113,7 @@ func Run(ctx context.Context, p *project.Project, options Options) (_ []Result, 
 	case r.CompileOnly: // it connects only if a template asks for the database
 		r.runNodes(ctx, max(p.Target.Threads, runtime.GOMAXPROCS(0)))
 	default:
+		r.warnOfLostHistories()
 		if _, err := r.connect(); err != nil {
 			return nil, NoConnection{err}
 		}
@@ -115,10 +121,22 @@ func Run(ctx context.Context, p *project.Project, options Options) (_ []Result, 
 			return nil, err
 		}
 	}
-	if !r.DryRun {
+	if !r.DryRun && !r.NoResults {
 		err = r.writeResults()
 	}
 	return r.results, err
+}
+
+// warnOfLostHistories speaks up where snapshots would not land in the database that has their past.
+func (r *run) warnOfLostHistories() {
+	if !slices.ContainsFunc(r.Nodes, func(n *project.Node) bool {
+		return n.Kind == project.Snapshot && strings.EqualFold(n.Relation.Place().Database, r.project.Target.Database)
+	}) {
+		return
+	}
+	if doubt := r.project.Target.CheckLasting(r.project.Root.Dir); doubt != nil {
+		r.project.Warn(doubt)
+	}
 }
 
 func (r *run) build(ctx context.Context) error {
@@ -154,7 +172,7 @@ func (r *run) runOperations(ctx context.Context, moment string) bool {
 }
 
 func (r *run) finish(result Result) {
-	result.Message, result.SQL = r.redact(result.Message), r.redact(result.SQL)
+	result.Message, result.SQL, result.Relation = r.redact(result.Message), r.redact(result.SQL), r.redact(result.Node.RelationName())
 	r.results = append(r.results, result)
 	if r.Finished != nil {
 		r.Finished(result)

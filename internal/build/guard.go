@@ -41,22 +41,45 @@ func (j *job) isRecorded(ctx context.Context) (bool, error) {
 }
 
 // looksLikeSnapshot finds a history that only dbt has written, by its meta
-// columns. A node that copies a snapshot has them too, and may be rebuilt.
+// columns. A copy of a snapshot has them too, and may be rebuilt.
 func (j *job) looksLikeSnapshot(ctx context.Context) (bool, error) {
 	stored, err := j.describe(ctx, j.table())
-	if err != nil || !hasMetaColumns(engine.Names(stored)) || readsSnapshot(j.node, map[*project.Node]bool{}) {
+	if err != nil {
 		return false, err
+	}
+	sets := j.metaColumnSets()
+	i := slices.IndexFunc(sets, func(meta history.MetaColumns) bool { return hasMetaColumns(engine.Names(stored), meta) })
+	if i < 0 {
+		return false, nil
 	}
 	if j.node.Kind == project.Seed {
 		seed, err := j.readSeed()
-		return err == nil && !hasMetaColumns(seed.names), err
+		return err == nil && !hasMetaColumns(seed.names, sets[i]), err
+	}
+	upstream := snapshotsAbove(j.node, map[*project.Node]bool{})
+	if j.holdsOnlyVersionsOf(ctx, upstream, sets[i]) {
+		return false, nil
 	}
 	built, err := j.session.Describe(ctx, j.result.SQL)
-	return err == nil && !hasMetaColumns(engine.Names(built)), err
+	return err == nil && !hasMetaColumns(engine.Names(built), sets[i]), project.WithDetail(err)
 }
 
-func hasMetaColumns(names []string) bool {
-	meta := history.Defaults().Meta
+// holdsOnlyVersionsOf reports that each version in the node's table is also in one of the snapshots.
+func (j *job) holdsOnlyVersionsOf(ctx context.Context, snapshots []*project.Node, meta history.MetaColumns) bool {
+	ids := func(n *project.Node) string {
+		return "select " + j.session.Quote(meta.ID) + " from " + n.Relation.String()
+	}
+	query := ids(j.node)
+	for _, snapshot := range snapshots {
+		if _, unreadable := j.session.Describe(ctx, ids(snapshot)); unreadable == nil {
+			query += " except " + ids(snapshot)
+		}
+	}
+	var others int64
+	return engine.Scan(ctx, j.session, "select count(*) from ("+query+") as others", &others) == nil && others == 0
+}
+
+func hasMetaColumns(names []string, meta history.MetaColumns) bool {
 	return !slices.ContainsFunc([]string{meta.ID, meta.UpdatedAt, meta.ValidFrom, meta.ValidTo}, func(name string) bool {
 		return !containsFold(names, name)
 	})
@@ -66,9 +89,15 @@ func containsFold(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-func readsSnapshot(n *project.Node, seen map[*project.Node]bool) bool {
-	seen[n] = true
-	return slices.ContainsFunc(n.Parents, func(parent *project.Node) bool {
-		return parent.Kind == project.Snapshot || !seen[parent] && readsSnapshot(parent, seen)
-	})
+func snapshotsAbove(n *project.Node, seen map[*project.Node]bool) (snapshots []*project.Node) {
+	for _, parent := range n.Parents {
+		if seen[parent] {
+			continue
+		}
+		if seen[parent] = true; parent.Kind == project.Snapshot {
+			snapshots = append(snapshots, parent)
+		}
+		snapshots = append(snapshots, snapshotsAbove(parent, seen)...)
+	}
+	return snapshots
 }

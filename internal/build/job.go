@@ -1,11 +1,9 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -25,42 +23,6 @@ type job struct {
 	// stored is what stands under the node's name: table, view or nothing.
 	stored string
 	result Result
-}
-
-// materialization is one way to build a node.
-type materialization struct {
-	// check refuses a config that the materialization cannot follow. It may be nil.
-	check func(*job) error
-	build func(*job, context.Context) error
-	// macros are dbt's own for this work, which a project may not override.
-	macros []string
-}
-
-func (j *job) materialization() (materialization, error) {
-	tables := []string{"create_table_as", "get_create_table_as_sql"}
-	switch name := j.node.Materialized(); {
-	case j.node.Kind == project.Snapshot:
-		return materialization{nil, (*job).takeSnapshot, []string{
-			"snapshot_check_strategy", "snapshot_timestamp_strategy", "snapshot_hash_arguments", "snapshot_get_time",
-			"snapshot_merge_sql", "snapshot_staging_table", "build_snapshot_table", "build_snapshot_staging_table", "post_snapshot",
-		}}, nil
-	case j.node.Kind == project.Seed && name == "seed":
-		return materialization{nil, (*job).loadSeed, []string{"create_csv_table", "reset_csv_table", "load_csv_rows"}}, nil
-	case j.node.Kind == project.Seed:
-		return materialization{}, j.config.Get("materialized").Errorf("a seed cannot be materialized as %s", name)
-	case name == "view":
-		return materialization{nil, (*job).buildView, []string{"create_view_as", "get_create_view_as_sql"}}, nil
-	case name == "table":
-		return materialization{nil, (*job).buildTable, tables}, nil
-	case name == "external":
-		return materialization{(*job).checkExternal, (*job).buildExternal, append(tables, "write_to_file", "external_location")}, nil
-	case name == "incremental":
-		return materialization{(*job).checkIncremental, (*job).buildIncremental, append(tables, "get_merge_sql", "get_delete_insert_merge_sql",
-			"get_incremental_default_sql", "get_incremental_append_sql", "get_incremental_merge_sql", "get_incremental_delete_insert_sql")}, nil
-	default:
-		return materialization{}, j.config.Get("materialized").Errorf(
-			"asof cannot run the materialization %q; it has view, table, incremental, ephemeral and external", name)
-	}
 }
 
 func (r *run) runJob(ctx context.Context, n *project.Node, thread int) Result {
@@ -115,17 +77,19 @@ func (j *job) do(ctx context.Context) error {
 		return j.execUsers(ctx, j.result.SQL)
 	}
 	how, err := j.materialization()
-	if how.check != nil {
-		err = how.check(j)
-	}
-	if err := cmp.Or(err, j.project.CheckNotOverridden(j.node, how.macros)); err != nil {
+	if err != nil {
 		return err
 	}
 	return steps(ctx,
 		func(context.Context) error { return j.compile() },
 		j.lookAtStored,
 		j.hooks(project.PreHook, false),
-		func(ctx context.Context) error { return how.build(j, ctx) },
+		func(ctx context.Context) error {
+			if how.createsInPlace && j.stored == "" {
+				j.scope.HideOwnRelation()
+			}
+			return how.build(j, ctx)
+		},
 		j.hooks(project.PostHook, false),
 	)
 }
@@ -216,19 +180,12 @@ func (j *job) hooks(key string, inTransaction bool) step {
 			if err != nil {
 				return err
 			}
-			if inTransaction && j.node.Kind == project.Snapshot && endsTransaction(sql) {
-				return hook.Get("sql").Errorf("this %s would end the snapshot's transaction halfway; give it transaction: false, and take out the commit", key)
-			}
 			if err := j.execUsers(ctx, sql); err != nil {
 				return hook.Get("sql").Errorf("a %s failed: %w", key, err)
 			}
 		}
 		return nil
 	}
-}
-
-func endsTransaction(sql string) bool {
-	return regexp.MustCompile(`(?im)(^|;)\s*(commit|rollback)(\s+(transaction|work))?\s*(;|$)`).MatchString(sql)
 }
 
 // exec runs statements that asof wrote.

@@ -2,8 +2,11 @@ package build
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"regexp"
 
+	"asof/internal/engine"
 	"asof/internal/history"
 	"asof/internal/project"
 )
@@ -17,7 +20,10 @@ func (j *job) takeSnapshot(ctx context.Context) error {
 	if project.IsBlank(j.result.SQL) {
 		return errors.New("the snapshot has no query")
 	}
-	j.result.History, err = history.Record(ctx, j.session, history.Run{
+	session := j.session
+	j.session = keptOpen{session}
+	defer func() { j.session = session }()
+	j.result.History, err = history.Record(ctx, session, history.Run{
 		Table:           j.place(),
 		Source:          history.Source{Query: j.result.SQL, Name: j.node.ID},
 		Settings:        settings,
@@ -36,4 +42,33 @@ func (j *job) takeSnapshot(ctx context.Context) error {
 		j.result.Message = j.result.History.Summary()
 	}
 	return err
+}
+
+// keptOpen is the session of a snapshot's hooks and of the macros that they call.
+// After a commit there, the history would be written statement by statement.
+type keptOpen struct{ engine.Session }
+
+var (
+	errEndsTransaction = errors.New("it would end the snapshot's transaction halfway; take out the commit, or give the hook transaction: false")
+
+	quotedOrComment = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/`)
+	transactionEnd  = regexp.MustCompile(`(?i)(^|;)\s*(commit|end|rollback|abort)\b`)
+)
+
+func endsTransaction(statements string) bool {
+	return transactionEnd.MatchString(quotedOrComment.ReplaceAllString(statements, " "))
+}
+
+func (s keptOpen) Exec(ctx context.Context, statements string) (int64, error) {
+	if endsTransaction(statements) {
+		return 0, errEndsTransaction
+	}
+	return s.Session.Exec(ctx, statements)
+}
+
+func (s keptOpen) Query(ctx context.Context, statements string) (*sql.Rows, error) {
+	if endsTransaction(statements) {
+		return nil, errEndsTransaction
+	}
+	return s.Session.Query(ctx, statements)
 }

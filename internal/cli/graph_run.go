@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"asof/internal/build"
 	"asof/internal/project"
@@ -33,25 +34,28 @@ func (a *app) newGraphRun(command *cobra.Command, kinds ...project.Kind) *graphR
 	flags, o := command.Flags(), &a.projectFlags.Options
 	flags.IntVar(&o.Threads, "threads", 0, "`NUMBER` of nodes to run side by side (default the profile's)")
 	flags.BoolVarP(&o.FullRefresh, "full-refresh", "f", false, "rebuild incremental models and seeds, but never a history (DBT_FULL_REFRESH)")
-	flags.BoolVarP(&o.FailFast, "fail-fast", "x", false, "stop at the first failure (DBT_FAIL_FAST)")
 	flags.StringVar(&o.TargetPath, "target-path", "", "`FOLDER` for compiled SQL and run_results.json (DBT_TARGET_PATH; default target)")
 	a.formatFlag(command)
-	command.RunE = func(command *cobra.Command, _ []string) error { return g.run(command.Context()) }
+	command.RunE = func(command *cobra.Command, _ []string) error { return g.run(command.Context(), command.Flags()) }
 	return g
 }
 
-func (g *graphRun) run(ctx context.Context) error {
+func (g *graphRun) run(ctx context.Context, flags *pflag.FlagSet) error {
 	if g.projectFlags.Threads < 0 {
 		return wrongCallf("--threads must be above 0")
 	}
-	if err := refuseOtherVariables(); err != nil {
+	if err := g.checkUnfollowedFlags(flags); err != nil {
 		return err
 	}
 	p, err := g.loadProject()
 	if err != nil {
 		return err
 	}
-	selected, err := g.selection.nodes(p, func(n *project.Node) bool {
+	if err := readProjectFlags(flags, p); err != nil {
+		return wrongCall{err}
+	}
+	p.Options.FailFast = g.projectFlags.FailFast
+	selected, err := g.selection.nodes(p, g.projectFlags.indirectSelection, func(n *project.Node) bool {
 		return slices.Contains(g.kinds, n.Kind) && (g.options.CompileOnly || !n.IsEphemeral())
 	})
 	if err != nil {
@@ -59,7 +63,10 @@ func (g *graphRun) run(ctx context.Context) error {
 	}
 	g.options.Nodes = slices.DeleteFunc(slices.Clone(selected), func(n *project.Node) bool { return g.leavesOut(n) })
 	g.warnOfBrokenNodes(p)
-	g.options.Access, g.options.Finished = g.access(false), g.printResult
+	if err := g.checkWarnings(p); err != nil {
+		return wrongCall{err}
+	}
+	g.options.Access, g.options.Finished, g.options.NoResults = g.access(false), g.printResult, !g.projectFlags.writeJSON
 	g.rows = report.NewRows(g.format, g.stdout)
 	results, err := build.Run(ctx, p, g.options)
 	if errors.As(err, new(build.NoConnection)) {
@@ -68,7 +75,14 @@ func (g *graphRun) run(ctx context.Context) error {
 	if tests := len(selected) - len(g.options.Nodes); tests > 0 {
 		g.say("%s not run: asof does not run tests, so use 'dbt test' for them", report.Counted(int64(tests), "test"))
 	}
-	return errors.Join(err, g.printErr, g.rows.Close(), g.summarize(results, time.Since(p.StartedAt)), ctx.Err())
+	return errors.Join(err, g.printErr, g.rows.Close(), g.summarize(results, time.Since(p.StartedAt)), g.checkWarnings(p), ctx.Err())
+}
+
+func (g *graphRun) checkWarnings(p *project.Project) error {
+	if g.projectFlags.warnError && p.HasWarned() {
+		return errors.New("there is a warning, and --warn-error is set")
+	}
+	return nil
 }
 
 // leavesOut reports a selected node that cannot be run, but only counted.
@@ -95,7 +109,7 @@ func (g *graphRun) warnOfBrokenNodes(p *project.Project) {
 }
 
 func (a *app) warnOfBroken(n *project.Node) {
-	a.say("warning: the %s %s does not load: %v", n.Kind, n.Label(), n.Err)
+	a.project.Warn(fmt.Errorf("the %s %s does not load: %w", n.Kind, n.Label(), n.Err))
 }
 
 func (g *graphRun) printResult(result build.Result) {
@@ -141,7 +155,7 @@ func (g *graphRun) isOnlyChoice(n *project.Node) bool {
 func (g *graphRun) asRow(result build.Result) *row {
 	r := new(row)
 	r.text("node", result.Node.ID)
-	r.text("relation", result.Node.RelationName())
+	r.text("relation", result.Relation)
 	r.text("status", string(result.Status))
 	r.text("message", result.Message)
 	if slices.Contains(g.kinds, project.Snapshot) && !g.options.CompileOnly {

@@ -22,6 +22,10 @@ func (a *app) lsCommand() *cobra.Command {
 	}
 	selection := newSelectionFlags(command)
 	output := command.Flags().String("output", "selector", "`FORM` of each line: selector, name, path or json")
+	var keys []string
+	command.Flags().Var(manyWords{selection, command.Flags(), &keys}, "output-keys", "`KEYS` of each JSON object")
+	command.Flags().String("target-path", "", "") // dbt writes a manifest there
+	command.Flags().Lookup("target-path").Hidden = true
 	a.formatFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if !slices.Contains([]string{"selector", "name", "path", "json"}, *output) {
@@ -31,8 +35,11 @@ func (a *app) lsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		nodes, err := selection.nodes(p, func(n *project.Node) bool {
-			return n.Kind != project.Operation && (n.Kind != project.Analysis || selection.kinds != nil)
+		nodes, err := selection.nodes(p, a.projectFlags.indirectSelection, func(n *project.Node) bool {
+			if command.Flags().Changed("models") {
+				return n.Kind == project.Model
+			}
+			return n.Kind != project.Operation && (n.Kind != project.Analysis || slices.Contains(selection.kinds, "all") || slices.Contains(selection.kinds, "analysis"))
 		})
 		if err != nil {
 			return err
@@ -47,7 +54,7 @@ func (a *app) lsCommand() *cobra.Command {
 			return a.listAsRows(nodes)
 		}
 		for _, n := range nodes {
-			line, err := listed(p, n, *output)
+			line, err := listed(p, n, *output, words(keys...))
 			if err != nil {
 				return err
 			}
@@ -59,16 +66,18 @@ func (a *app) lsCommand() *cobra.Command {
 }
 
 // listed spells a node as dbt ls does.
-func listed(p *project.Project, n *project.Node, output string) (string, error) {
+func listed(p *project.Project, n *project.Node, output string, keys []string) (string, error) {
 	switch {
 	case output == "path":
 		return n.Path, nil
 	case output == "name":
 		return n.Label(), nil
 	case output == "json":
+		if len(keys) == 0 {
+			keys = words("name resource_type package_name original_file_path unique_id alias source_name config tags depends_on")
+		}
 		described, kept := p.Describe(n), api.Dict()
 		for _, pair := range described.Items() {
-			keys := []string{"name", "resource_type", "package_name", "original_file_path", "unique_id", "alias", "source_name", "config", "tags", "depends_on"}
 			if key := jinja.Str(pair[0]); slices.Contains(keys, key) {
 				api.Set(kept, key, pair[1])
 			}

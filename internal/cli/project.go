@@ -1,12 +1,7 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,7 +13,8 @@ import (
 // projectFlags are dbt's flags that every command takes.
 type projectFlags struct {
 	project.Options
-	quiet bool
+	quiet, warnError, writeJSON bool
+	indirectSelection           string
 }
 
 func (f *projectFlags) register(flags *pflag.FlagSet) {
@@ -28,61 +24,11 @@ func (f *projectFlags) register(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.Target, "target", "t", "", "`NAME` of the profile's target (DBT_TARGET)")
 	flags.StringVar(&f.Vars, "vars", "", "the project's variables as `YAML`, such as '{start: 2026-01-01}'")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no line for a node that succeeds (DBT_QUIET)")
-
-	// Scripts that call dbt pass these, which change nothing that asof does.
-	for _, name := range []string{"use-colors", "partial-parse", "version-check", "send-anonymous-usage-stats", "debug", "populate-cache"} {
-		for _, spelling := range []string{name, "no-" + name} {
-			flags.Bool(spelling, false, "")
-			flags.Lookup(spelling).Hidden = true
-		}
-	}
-	for _, name := range []string{"log-level", "log-level-file", "log-path"} {
-		flags.String(name, "", "")
-		flags.Lookup(name).Hidden = true
-	}
-}
-
-func dbtVariable(flag string) (name, value string) {
-	suffix := strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
-	if value = os.Getenv("DBT_ENGINE_" + suffix); value != "" {
-		return "DBT_ENGINE_" + suffix, value
-	}
-	return "DBT_" + suffix, os.Getenv("DBT_" + suffix)
-}
-
-// readEnvironment fills in the flags that dbt also takes from DBT_* variables.
-func readEnvironment(flags *pflag.FlagSet) error {
-	for _, name := range []string{
-		"project-dir", "profiles-dir", "profile", "target", "target-path", "full-refresh", "fail-fast", "quiet",
-		"resource-types", "exclude-resource-types",
-	} {
-		flag := cmp.Or(flags.Lookup(name), flags.Lookup(strings.TrimSuffix(name, "s")))
-		variable, value := dbtVariable(name)
-		if flag == nil || flag.Changed || value == "" {
-			continue
-		}
-		if flag.Value.Type() == "bool" {
-			value = strconv.FormatBool(isOn(value))
-		}
-		if err := flag.Value.Set(value); err != nil {
-			return fmt.Errorf("%s: %w", variable, err)
-		}
-	}
-	return nil
-}
-
-func isOn(value string) bool {
-	return slices.Contains([]string{"1", "true", "t", "yes", "y", "on"}, strings.ToLower(value))
-}
-
-// refuseOtherVariables stops at a variable under which dbt would build something else.
-func refuseOtherVariables() error {
-	for _, flag := range []string{"defer", "empty", "sample", "event-time-start", "event-time-end"} {
-		if variable, value := dbtVariable(flag); isOn(value) || value != "" && flag != "defer" && flag != "empty" {
-			return wrongCallf("%s is set, and asof has no --%s; unset it", variable, flag)
-		}
-	}
-	return nil
+	flags.BoolVarP(&f.FailFast, "fail-fast", "x", false, "stop at the first failure (DBT_FAIL_FAST)")
+	flags.BoolVar(&f.warnError, "warn-error", false, "fail on a warning (DBT_WARN_ERROR)")
+	flags.BoolVar(&f.writeJSON, "write-json", true, "")
+	flags.StringVar(&f.indirectSelection, "indirect-selection", "", "")
+	registerOtherDbtFlags(flags)
 }
 
 // projectOptions fails if there is no project to work on.

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -37,13 +36,14 @@ func (manyWords) String() string { return "" }
 func (manyWords) Type() string   { return "words" }
 
 func (m manyWords) Set(text string) error {
-	*m.words = append(*m.words, strings.Fields(text)...)
+	*m.words = append(*m.words, text)
 	m.owner.opened = append(m.owner.opened, openFlag{m.words, m.flags.NArg()})
 	return nil
 }
 
 func newSelectionFlags(command *cobra.Command) *selectionFlags {
 	s, flags := new(selectionFlags), command.Flags()
+	flags.SetNormalizeFunc(dbtSpellings)
 	flags.VarP(manyWords{s, flags, &s.request.Select}, "select", "s", "`NODES` to work on, such as +orders tag:daily")
 	flags.Var(manyWords{s, flags, &s.request.Exclude}, "exclude", "`NODES` to leave out")
 	flags.StringVar(&s.request.Selector, "selector", "", "`NAME` of an entry in selectors.yml")
@@ -63,10 +63,13 @@ func newSelectionFlags(command *cobra.Command) *selectionFlags {
 	return s
 }
 
+func isEveryKind(kind string) bool { return kind == "all" || kind == "default" }
+
 // nodes returns the selected nodes that a command works on.
-func (s *selectionFlags) nodes(p *project.Project, worksOn func(*project.Node) bool) ([]*project.Node, error) {
+func (s *selectionFlags) nodes(p *project.Project, indirect string, worksOn func(*project.Node) bool) ([]*project.Node, error) {
+	s.request.Indirect, s.kinds, s.notKinds = indirect, words(s.kinds...), words(s.notKinds...)
 	for _, kind := range slices.Concat(s.kinds, s.notKinds) {
-		if kind != "all" && !slices.Contains(project.Kinds(), project.Kind(kind)) {
+		if !isEveryKind(kind) && !slices.Contains(project.Kinds(), project.Kind(kind)) {
 			return nil, wrongCallf("%q is not a resource type; there are %v", kind, project.Kinds())
 		}
 	}
@@ -75,7 +78,7 @@ func (s *selectionFlags) nodes(p *project.Project, worksOn func(*project.Node) b
 		return nil, wrongCall{err}
 	}
 	return slices.DeleteFunc(nodes, func(n *project.Node) bool {
-		isWanted := s.kinds == nil || slices.Contains(s.kinds, "all") || slices.Contains(s.kinds, string(n.Kind))
+		isWanted := len(s.kinds) == 0 || slices.ContainsFunc(s.kinds, isEveryKind) || slices.Contains(s.kinds, string(n.Kind))
 		return !worksOn(n) || !isWanted || slices.Contains(s.notKinds, string(n.Kind))
 	}), nil
 }

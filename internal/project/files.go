@@ -39,18 +39,28 @@ func (f *file) kind() Kind {
 }
 
 // readFiles makes a node of each SQL file, snapshot block, Python model and seed.
-func (p *Project) readFiles() ([]*Node, error) {
-	perFile, err := readEach(p.filesWhere(func(f *file) bool { return f.kind().HasSQL() }), func(f *file, text string) ([]*Node, error) {
-		if f.kind() == Snapshot {
-			return p.readSnapshots(f, text), nil
-		}
-		return []*Node{p.readCode(f, text)}, nil
-	})
+func (p *Project) readFiles() []*Node {
+	files := p.filesWhere(func(f *file) bool { return f.kind().HasSQL() })
+	perFile := make([][]*Node, len(files))
+	inParallel(files, func(i int, f *file) { perFile[i] = p.readNodes(f) })
 	nodes := slices.Concat(perFile...)
 	for _, f := range p.filesWhere(func(f *file) bool { return f.kind() == Seed }) {
 		nodes = append(nodes, newNode(Seed, f, f.stem()))
 	}
-	return nodes, err
+	return nodes
+}
+
+func (p *Project) readNodes(f *file) []*Node {
+	switch text, err := f.read(); {
+	case err != nil:
+		n := newNode(f.kind(), f, f.stem())
+		n.fail(err)
+		return []*Node{n}
+	case f.kind() == Snapshot:
+		return p.readSnapshots(f, text)
+	default:
+		return []*Node{p.readCode(f, text)}
+	}
 }
 
 func (p *Project) readCode(f *file, text string) *Node {

@@ -208,14 +208,11 @@ func (p *Project) filesWhere(matches func(*file) bool) []*file {
 
 // readEach reads the files side by side, and returns the results in their order.
 func readEach[T any](files []*file, read func(f *file, text string) (T, error)) ([]T, error) {
-	results, errs, indexes := make([]T, len(files)), make([]error, len(files)), make([]int, len(files))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	inParallel(indexes, func(i int) {
+	results, errs := make([]T, len(files)), make([]error, len(files))
+	inParallel(files, func(i int, f *file) {
 		var text string
-		if text, errs[i] = files[i].read(); errs[i] == nil {
-			results[i], errs[i] = read(files[i], text)
+		if text, errs[i] = f.read(); errs[i] == nil {
+			results[i], errs[i] = read(f, text)
 		}
 	})
 	return results, errors.Join(errs...)

@@ -120,7 +120,7 @@ func OpenWithoutProfile(options Options) (_ *Project, err error) {
 	if p.cliVars != nil && !p.cliVars.IsMapping() {
 		return nil, errors.New(`--vars takes a YAML mapping, such as '{start: 2026-01-01}'; mind the space after the colon`)
 	}
-	p.globals, p.quiet = p.newGlobals(options.Log), p.newGlobals(func(string) {})
+	p.globals, p.quiet = p.newGlobals(options.Log, p.Warn), p.newGlobals(func(string) {}, func(error) {})
 	p.docs, p.graph = sync.OnceValue(p.readDocs), sync.OnceValue(p.flatGraph)
 	p.Root, err = p.readPackage(options.Dir, "")
 	return p, err
@@ -131,20 +131,19 @@ func (p *Project) Load() error {
 	if err := p.loadPackages(); err != nil {
 		return err
 	}
-	nodes, err := p.readFiles()
+	nodes, err := p.applyProperties(p.readFiles())
 	if err != nil {
-		return err
-	}
-	if nodes, err = p.applyProperties(nodes); err != nil {
 		return err
 	}
 	p.hooks = p.operations()
 	nodes = append(nodes, p.hooks...)
-	inParallel(nodes, p.parse)
+	parse := func(_ int, n *Node) { p.parse(n) }
+	inParallel(nodes, parse)
 	tests := p.genericTests(nodes)
-	inParallel(tests, p.parse)
+	inParallel(tests, parse)
 	p.link(append(nodes, tests...))
 	p.warnOfUnknownKeys()
+	p.warnOfStrayConfigs()
 	p.warnOfUnusedPaths()
 	return nil
 }
@@ -169,6 +168,14 @@ func (p *Project) Warn(warning error) {
 	}
 }
 
+// HasWarned reports whether Warn has been called.
+func (p *Project) HasWarned() bool {
+	for range p.warned.Range {
+		return true
+	}
+	return false
+}
+
 // SecretContext renders the two files that may read secrets: profiles and package lists.
 func (p *Project) SecretContext() jinja.Context {
 	globals := maps.Clone(p.quiet)
@@ -176,8 +183,8 @@ func (p *Project) SecretContext() jinja.Context {
 	return jinja.Context{Globals: globals}
 }
 
-func (p *Project) newGlobals(log func(string)) jinja.Vars {
-	globals, o := api.Globals(log), p.Options
+func (p *Project) newGlobals(log func(string), warn func(error)) jinja.Vars {
+	globals, o := api.Globals(log, warn), p.Options
 	flags := api.Dict("WHICH", o.Command, "FULL_REFRESH", o.FullRefresh, "FAIL_FAST", o.FailFast, "EMPTY", false, "STORE_FAILURES", false)
 	arguments := api.Dict("which", o.Command, "full_refresh", o.FullRefresh, "vars", p.cliVars.Or(document.Mapping()).Jinja(),
 		"invocation_command", "asof "+o.Command, "project_dir", o.Dir, "target", api.OrNone(o.Target))

@@ -41,12 +41,17 @@ type Scope struct {
 	// nesting counts the texts that are being rendered within each other.
 	nesting    int
 	holdsGraph bool
+	hidesOwn   bool
 }
 
 // Scope returns a node's scope for a run.
 func (p *Project) Scope(ctx context.Context, n *Node, runtime Runtime) *Scope {
 	return &Scope{project: p, node: n, ctx: ctx, runtime: &runtime}
 }
+
+// HideOwnRelation keeps get_relation from finding the node's table. dbt learns of a table that it creates in
+// place only after the post-hooks, which is how these tell a first run by is_incremental().
+func (s *Scope) HideOwnRelation() { s.hidesOwn = true }
 
 func (s *Scope) executes() bool { return s.runtime != nil }
 

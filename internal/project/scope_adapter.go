@@ -106,6 +106,9 @@ func (s *Scope) getRelation(call jinja.Call, session engine.Session) (starlark.V
 		return nil, err
 	}
 	place := engine.Relation{Database: string(path[0]), Schema: string(path[1]), Name: string(path[2])}
+	if s.hidesOwn && place == s.node.Relation.Place() {
+		return starlark.None, nil
+	}
 	entries, err := session.Relations(s.ctx, place)
 	if entry, found := FindEntry(entries, place.Name); found {
 		return existing(place, entry), nil

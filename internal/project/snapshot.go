@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"asof/internal/history"
 	"asof/internal/project/document"
@@ -26,11 +27,19 @@ func (n *Node) HistorySettings() (history.Settings, error) {
 		s.Check = checked.Texts()
 	}
 
+	for _, key := range []string{"strategy", "unique_key", "check_cols", "updated_at", "hard_deletes"} {
+		for _, item := range config.Get(key).Items() {
+			if strings.IndexAny(item.Text(), "‘’“”") == 0 {
+				return s, item.Errorf("%s stands in typographic quotes; write ' in their place", item.Text())
+			}
+		}
+	}
 	switch {
 	case s.Key == nil || s.Strategy == "":
 		return s, n.Errorf("the snapshot %s needs the configs unique_key and strategy", n.Name)
 	case s.Strategy != history.Check && s.Strategy != history.Timestamp:
-		return s, config.Get("strategy").Errorf("asof cannot run the custom snapshot strategy %q; it has check and timestamp", s.Strategy)
+		return s, config.Get("strategy").Errorf("asof cannot run the custom snapshot strategy %q; it has check and timestamp%s",
+			s.Strategy, NearestHint(string(s.Strategy), []string{"check", "timestamp"}))
 	case s.Strategy == history.Check && len(checked.Items()) == 0:
 		return s, config.Get("strategy").Errorf("the check strategy needs check_cols: a list of columns, or 'all'")
 	case s.Strategy == history.Check && checked.IsText() && checked.Text() != "all":
@@ -49,6 +58,18 @@ func (n *Node) HistorySettings() (history.Settings, error) {
 		return s, n.Errorf("%w", err)
 	}
 	return s, nil
+}
+
+// MetaColumnSets returns the ways in which the project names a history's meta columns, dbt's own among them.
+func (p *Project) MetaColumnSets() []history.MetaColumns {
+	sets := []history.MetaColumns{history.Defaults().Meta}
+	for _, n := range slices.Concat(p.Nodes, p.Disabled) {
+		meta := sets[0]
+		if n.Kind == Snapshot && readMetaColumns(&meta, n.Config.Get("snapshot_meta_column_names")) == nil && !slices.Contains(sets, meta) {
+			sets = append(sets, meta)
+		}
+	}
+	return sets
 }
 
 func readMetaColumns(meta *history.MetaColumns, names *document.Value) error {

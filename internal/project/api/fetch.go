@@ -1,12 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"math/big"
-	"strings"
+	"reflect"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,6 +19,10 @@ import (
 
 // Fill runs statements and keeps the last one's result.
 func (t *Table) Fill(ctx context.Context, session engine.Session, statements string) (err error) {
+	zone, err := sessionZone(ctx, session)
+	if err != nil {
+		return err
+	}
 	rows, err := session.Query(ctx, statements)
 	if err != nil {
 		return err
@@ -33,15 +37,27 @@ func (t *Table) Fill(ctx context.Context, session engine.Session, statements str
 		err = rows.Scan(targets...)
 		row := make(starlark.Tuple, len(cells))
 		for i, cell := range cells {
-			row[i] = cellValue(cell, columns[i])
+			row[i] = cellValue(cell, columns[i], zone)
 		}
 		t.Rows = append(t.Rows, row)
 	}
 	return err
 }
 
-// cellValue gives a cell the type that it has in dbt, where nested values are JSON.
-func cellValue(cell any, column *sql.ColumnType) starlark.Value {
+func sessionZone(ctx context.Context, session engine.Session) (*time.Location, error) {
+	name, err := session.Zone(ctx)
+	zone, _ := time.LoadLocation(name) // one that Go does not know still gives the right instants in UTC
+	return cmp.Or(zone, time.UTC), err
+}
+
+// interval has the fields of the driver's own type, which only the engine may import.
+type interval struct {
+	Days, Months int32
+	Micros       int64
+}
+
+// cellValue gives a cell the type that it has in dbt, where fractions are decimals and nested values are JSON.
+func cellValue(cell any, column *sql.ColumnType, zone *time.Location) starlark.Value {
 	typeName := column.DatabaseTypeName()
 	switch cell := cell.(type) {
 	case time.Time:
@@ -51,7 +67,7 @@ func cellValue(cell any, column *sql.ColumnType) starlark.Value {
 		case "TIME":
 			return pymodules.Time(cell)
 		case "TIMESTAMPTZ":
-			return pymodules.Datetime(cell)
+			return pymodules.Datetime(cell.In(zone))
 		}
 		return pymodules.NaiveDatetime(cell)
 	case []byte:
@@ -63,21 +79,14 @@ func cellValue(cell any, column *sql.ColumnType) starlark.Value {
 			return starlark.String(text)
 		}
 	}
-	if strings.HasPrefix(typeName, "DECIMAL") && cell != nil {
-		return decimal(fmt.Sprint(cell))
+	if span := reflect.ValueOf(cell); cell != nil && span.CanConvert(reflect.TypeFor[interval]()) {
+		parts := span.Convert(reflect.TypeFor[interval]()).Interface().(interval)
+		return pymodules.Timedelta(int64(parts.Months)*30+int64(parts.Days), parts.Micros)
 	}
-	return jinja.FromGo(cell)
-}
-
-// decimal gives a number, or its text where a float would lose digits.
-func decimal(text string) starlark.Value {
-	number, isNumber := jinja.ParseLiteral(text)
-	exact, _ := new(big.Rat).SetString(text)
-	if !isNumber || exact == nil {
-		return starlark.String(text)
+	value := jinja.FromGo(cell)
+	var precision, scale int
+	if n, _ := fmt.Sscanf(typeName, "DECIMAL(%d,%d)", &precision, &scale); n > 0 || typeName == "DOUBLE" || typeName == "FLOAT" {
+		return cmp.Or(jinja.Decimal(jinja.Str(value), scale), value)
 	}
-	if printed, ok := new(big.Rat).SetString(jinja.Str(number)); !ok || printed.Cmp(exact) != 0 {
-		return starlark.String(text)
-	}
-	return number
+	return value
 }

@@ -21,20 +21,21 @@ const DbtVersion = "1.11.7"
 // SecretPrefix marks the environment variables that only profiles and package lists may read.
 const SecretPrefix = "DBT_ENV_SECRET"
 
-// Globals returns the names that every template has. What templates print goes to log.
-func Globals(log func(string)) jinja.Vars {
+// Globals returns the names that every template has. What templates print goes to log, and their warnings to warn.
+func Globals(log func(string), warn func(error)) jinja.Vars {
 	globals := jinja.Vars{
-		"dbt_version": starlark.String(DbtVersion),
-		"env_var":     EnvVar(false),
-		"exceptions":  exceptions(log),
-		"modules":     pymodules.Modules(),
+		"dbt_version":       starlark.String(DbtVersion),
+		"env_var":           EnvVar(false),
+		"exceptions":        exceptions(warn),
+		"dbt_metadata_envs": MetadataVariables(),
+		"modules":           pymodules.Modules(),
 		"api": NewObject("api", jinja.Vars{
 			"Relation": NewObject("Relation", jinja.Vars{"create": jinja.NewFunction("create", CreateRelation)}),
 			"Column":   &CallableObject{Object: &Object{Name: "Column", Find: columnClassAttribute}, Call: newColumn},
 		}),
 	}
 	for name, function := range map[string]func(jinja.Call) (starlark.Value, error){
-		"return":     returnValue,
+		"return":     strict("data", func(value starlark.Value) (starlark.Value, error) { return nil, jinja.Return(value) }),
 		"log":        logger(log, false),
 		"print":      logger(log, true),
 		"fromjson":   orDefault("string", fromJSON),
@@ -42,14 +43,26 @@ func Globals(log func(string)) jinja.Vars {
 		"tojson":     toJSON,
 		"toyaml":     toYAML,
 		"set":        orDefault("value", newSet),
-		"set_strict": strict(newSet),
+		"set_strict": strict("value", newSet),
 		"zip":        zip,
 		"zip_strict": zip,
-		"local_md5":  strict(func(text starlark.Value) (starlark.Value, error) { return starlark.String(MD5(jinja.Str(text))), nil }),
+		"local_md5":  strict("value", func(text starlark.Value) (starlark.Value, error) { return starlark.String(MD5(jinja.Str(text))), nil }),
 	} {
 		globals[name] = jinja.NewFunction(name, function)
 	}
 	return globals
+}
+
+// MetadataVariables returns the DBT_ENV_CUSTOM_ENV_ variables, with which an orchestrator labels a run.
+func MetadataVariables() *starlark.Dict {
+	labels := Dict()
+	for _, variable := range os.Environ() {
+		if label, ok := strings.CutPrefix(variable, "DBT_ENV_CUSTOM_ENV_"); ok {
+			name, value, _ := strings.Cut(label, "=")
+			Set(labels, name, value)
+		}
+	}
+	return labels
 }
 
 // MD5 returns a text's hash in hexadecimal. dbt makes names from it.
@@ -109,14 +122,6 @@ func Var(find func(name string) (starlark.Value, error), required bool) starlark
 	}}
 }
 
-func returnValue(call jinja.Call) (starlark.Value, error) {
-	var value starlark.Value
-	if err := call.Unpack("data", &value); err != nil {
-		return nil, err
-	}
-	return nil, jinja.Return(value)
-}
-
 func logger(log func(string), always bool) func(jinja.Call) (starlark.Value, error) {
 	return func(call jinja.Call) (starlark.Value, error) {
 		var message starlark.Value
@@ -132,7 +137,7 @@ func logger(log func(string), always bool) func(jinja.Call) (starlark.Value, err
 }
 
 // exceptions takes any name but warn as a way to fail, since dbt has dozens.
-func exceptions(log func(string)) starlark.Value {
+func exceptions(warn func(error)) starlark.Value {
 	return &Object{Name: "exceptions", Find: func(name string) starlark.Value {
 		return jinja.NewFunction(name, func(call jinja.Call) (starlark.Value, error) {
 			message := strings.ReplaceAll(name, "_", " ")
@@ -144,7 +149,7 @@ func exceptions(log func(string)) starlark.Value {
 			if message = strings.TrimSpace(message); name != "warn" {
 				return nil, errors.New(message)
 			}
-			log("warning: " + message)
+			warn(errors.New(message))
 			return Nothing, nil
 		})
 	}}
@@ -152,10 +157,10 @@ func exceptions(log func(string)) starlark.Value {
 
 type conversion func(starlark.Value) (starlark.Value, error)
 
-func strict(convert conversion) func(jinja.Call) (starlark.Value, error) {
+func strict(parameter string, convert conversion) func(jinja.Call) (starlark.Value, error) {
 	return func(call jinja.Call) (starlark.Value, error) {
 		var value starlark.Value
-		if err := call.Unpack("value", &value); err != nil {
+		if err := call.Unpack(parameter, &value); err != nil {
 			return nil, err
 		}
 		return convert(value)

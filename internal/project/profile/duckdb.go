@@ -59,6 +59,20 @@ func (t *Target) connectDuckDB(ctx context.Context, access Access) (engine.Datab
 	return prepared{db, perSession}, nil
 }
 
+// CheckLasting returns a doubt that what a run writes will be there for the next one.
+func (t *Target) CheckLasting(projectDir string) error {
+	path := t.Fields.Get("path").Text()
+	inProject := filepath.Join(projectDir, path)
+	switch _, notInProject := os.Stat(inProject); {
+	case t.Type != "duckdb" || !strings.EqualFold(t.Database, duckdb.Catalog(path)):
+	case path == duckdb.InMemory:
+		return t.Fields.Errorf("the target %s has its database in memory, so no history outlasts this run; give it a path", t.Name)
+	case !filepath.IsAbs(path) && wouldBeCreated(path) && notInProject == nil:
+		return t.Fields.Get("path").Errorf("this run begins a new database, and does not continue %s: as in dbt, the path starts at the current folder", inProject)
+	}
+	return nil
+}
+
 // wouldBeCreated reports that opening the path for writing would make a new file.
 func wouldBeCreated(path string) bool {
 	_, fileErr := os.Stat(path)

@@ -66,7 +66,7 @@ func Load(path, profileName, targetName string, ctx jinja.Context) (*Target, err
 		return nil, profile.Errorf("the profile %s has no target %q under outputs; %s",
 			profileName, targetName, suggest.Hint(targetName, profile.Get("outputs").Keys()))
 	}
-	if output, err = output.Render(ctx); err != nil {
+	if output, err = renderKeepingSecrets(output, ctx); err != nil {
 		return nil, err
 	}
 	t := &Target{File: path, Profile: profileName, Name: targetName, Fields: output}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"asof/internal/jinja"
 	"asof/internal/project/api"
 	"asof/internal/project/document"
 )
@@ -18,7 +19,7 @@ const (
 )
 
 // Redactor returns a function that masks, in any text, the target's secrets and
-// those of the environment. The target may be nil.
+// those of the environment, also as SQL and JSON spell them. The target may be nil.
 func Redactor(t *Target) func(string) string {
 	var secrets []string
 	for _, variable := range os.Environ() {
@@ -35,7 +36,8 @@ func Redactor(t *Target) func(string) string {
 	var pairs []string
 	for _, secret := range secrets {
 		if len(secret) >= shortestSecret {
-			pairs = append(pairs, secret, mask)
+			inJSON, _ := jinja.JSON(jinja.FromGo(secret), false) // text always encodes
+			pairs = append(pairs, secret, mask, strings.ReplaceAll(secret, "'", "''"), mask, inJSON[1:len(inJSON)-1], mask)
 		}
 	}
 	if pairs == nil {
@@ -49,7 +51,7 @@ func isSecretKey(key string) bool {
 	holds := func(word string) bool { return strings.Contains(key, word) }
 	return key == "pass" || key != "secrets" && slices.ContainsFunc([]string{
 		"password", "passphrase", "secret", "token", "private_key", "access_key", "api_key", "account_key", "key_id",
-		"connection_string", "encryption_key", "keyfile_json",
+		"connection_string", "encryption_key", "keyfile_json", "authorization", "http_headers",
 	}, holds)
 }
 
@@ -73,6 +75,22 @@ func secretsIn(value *document.Value, underSecretKey bool) []string {
 		}
 	}
 	return secrets
+}
+
+// renderKeepingSecrets takes a secret that is not valid Jinja as it stands, since the error would quote it.
+func renderKeepingSecrets(output *document.Value, ctx jinja.Context) (*document.Value, error) {
+	secrets := secretsIn(output, false)
+	return output.MapTexts(nil, func(text *document.Value) (*document.Value, error) {
+		if slices.Contains(secrets, text.Text()) && !meansJinja(text) {
+			return text, nil
+		}
+		return text.Render(ctx)
+	})
+}
+
+func meansJinja(text *document.Value) bool {
+	_, err := text.Template(new(jinja.Environment))
+	return err == nil || strings.Contains(text.Text(), "env_var")
 }
 
 func withoutSecrets(fields *document.Value) *document.Value {

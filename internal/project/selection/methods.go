@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"asof/internal/project"
 )
 
@@ -98,7 +100,7 @@ func matchesFQN(n *project.Node, value string) bool {
 func matchesPath(n *project.Node, pattern string) bool {
 	pattern = path.Clean(filepath.ToSlash(pattern))
 	for file := path.Clean(n.Path); ; file = path.Dir(file) {
-		if wildcard(pattern, file) {
+		if matches, _ := doublestar.Match(pattern, file); matches || pattern == file {
 			return true
 		}
 		if file == path.Dir(file) {

@@ -2,6 +2,7 @@
 package selection
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -18,13 +19,18 @@ type Request struct {
 	Select, Exclude []string
 	// Selector names an entry of selectors.yml.
 	Selector string
+	// Indirect is dbt's rule for the tests that come with a node: eager if empty, cautious, buildable or empty.
+	Indirect string
 }
 
 type set map[*project.Node]bool
 
 // Apply returns the selected nodes, each after its parents.
 func Apply(p *project.Project, request Request) ([]*project.Node, error) {
-	s := selector{p}
+	s := selector{p, cmp.Or(request.Indirect, "eager")}
+	if !slices.Contains([]string{"eager", "cautious", "buildable", "empty"}, s.indirect) {
+		return nil, fmt.Errorf("--indirect-selection is %q; choose eager, cautious, buildable or empty", s.indirect)
+	}
 	chosen, err := s.named(request)
 	if chosen == nil && err == nil {
 		chosen, err = s.union(request.Select)
@@ -33,7 +39,7 @@ func Apply(p *project.Project, request Request) ([]*project.Node, error) {
 		return nil, err
 	}
 	if len(request.Exclude) > 0 {
-		excluded, err := s.union(request.Exclude)
+		excluded, err := selector{p, "eager"}.union(request.Exclude)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +56,10 @@ func (s set) keep(other set) {
 	maps.DeleteFunc(s, func(n *project.Node, _ bool) bool { return !other[n] })
 }
 
-type selector struct{ project *project.Project }
+type selector struct {
+	project  *project.Project
+	indirect string
+}
 
 func (s selector) where(matches func(*project.Node) bool) set {
 	found := set{}
@@ -62,10 +71,10 @@ func (s selector) where(matches func(*project.Node) bool) set {
 	return found
 }
 
-// union selects everything if it is given nothing.
+// union selects everything if it is given nothing, but nothing for a blank text, which an unset shell variable leaves.
 func (s selector) union(texts []string) (set, error) {
 	words := strings.Fields(strings.Join(texts, " "))
-	all := s.where(func(*project.Node) bool { return len(words) == 0 })
+	all := s.where(func(*project.Node) bool { return len(texts) == 0 })
 	for _, word := range words {
 		var common set
 		for part := range strings.SplitSeq(word, ",") {
@@ -79,6 +88,9 @@ func (s selector) union(texts []string) (set, error) {
 			common.keep(found)
 		}
 		maps.Copy(all, common)
+	}
+	if s.indirect != "eager" {
+		s.addTests(all) // those that read the nodes of several selectors
 	}
 	return all, nil
 }
@@ -115,23 +127,34 @@ func (s selector) find(c criterion) (set, error) {
 	if len(found) == 0 && !slices.Contains([]string{"resource_type", "test_type"}, c.method) {
 		s.project.Warn(fmt.Errorf("%s selects nothing%s", strings.TrimPrefix(c.method+":"+c.value, ":"), s.hint(c)))
 	}
-	parents := func(n *project.Node) []*project.Node { return n.Parents }
-	children := func(n *project.Node) []*project.Node { return n.Children }
 	if c.withChildrensParents {
 		found = spread(spread(found, children, everyGeneration), parents, everyGeneration)
 	}
 	above := spread(found, parents, c.up)
 	found = spread(found, children, c.down)
 	maps.Copy(found, above)
-	// A test comes with any node that it reads.
-	for _, n := range slices.Collect(maps.Keys(found)) {
-		for _, child := range n.Children {
-			if child.Kind == project.Test || child.Kind == project.UnitTest {
-				found[child] = true
-			}
+	s.addTests(found)
+	return found, nil
+}
+
+func parents(n *project.Node) []*project.Node  { return n.Parents }
+func children(n *project.Node) []*project.Node { return n.Children }
+
+// addTests adds the tests that read a node of the set, as far as the rule for indirect selection allows.
+func (s selector) addTests(to set) {
+	readable := maps.Clone(to)
+	if s.indirect == "buildable" {
+		readable = spread(to, parents, everyGeneration)
+	}
+	isUnreadable := func(n *project.Node) bool {
+		return !readable[n] && (s.indirect != "buildable" || n.Kind != project.Source)
+	}
+	for n := range spread(to, children, 1) {
+		isTest := n.Kind == project.Test || n.Kind == project.UnitTest
+		if isTest && s.indirect != "empty" && (s.indirect == "eager" || !slices.ContainsFunc(n.Parents, isUnreadable)) {
+			to[n] = true
 		}
 	}
-	return found, nil
 }
 
 func (s selector) hint(c criterion) string {
