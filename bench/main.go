@@ -1,108 +1,176 @@
 //go:build unix
 
-// Command bench times whole asof processes beside the least that any run must do.
-// It prints Markdown tables; docs/performance.md describes the workload.
+// Command bench times whole asof processes beside a yardstick, and prints Markdown tables.
+//
+//	go run ./bench -list
+//	go run ./bench -suites dbt -only 'duckdb.*50%' -rounds 1 -keep /tmp/kept
 package main
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 )
 
+// suite is a named set of rows. It asks bench.wants before it sets up or times each.
+type suite struct {
+	name string
+	run  func(*bench) error
+}
+
+// suites lists them in the order in which they run. Each may declare flags of its own.
+func suites() []suite {
+	return []suite{
+		trackSuite(),
+		dbtSuite(),
+		fromSuite(),
+	}
+}
+
 func main() {
-	binary := flag.String("asof", "./asof", "the binary to time")
-	sizes := flag.String("keys", "10000,500000,5000000", "numbers of keys")
-	rounds := flag.Int("rounds", 5, "times to run each row; the median counts")
-	memoryCap := flag.String("cap", "300MB", "memory limit for the run that must spill")
-	flag.Parse()
 	log.SetFlags(0)
-	if err := run(*binary, strings.Split(*sizes, ","), *rounds, *memoryCap); err != nil {
+	all, b := suites(), &bench{only: regexp.MustCompile("")}
+	var names []string
+	for _, s := range all {
+		names = append(names, s.name)
+	}
+	chosen := flag.String("suites", strings.Join(names, ","), "the suites to run")
+	flag.Func("only", "run the rows whose names match this `regexp`", func(pattern string) (err error) {
+		b.only, err = regexp.Compile(pattern)
+		return err
+	})
+	flag.BoolVar(&b.list, "list", false, "print the rows' names, and run nothing")
+	flag.StringVar(&b.binary, "asof", "./asof", "the binary to time")
+	flag.IntVar(&b.rounds, "rounds", 5, "times to run each row; the median counts")
+	flag.StringVar(&b.keep, "keep", "", "leave each row's set-up in this `folder`, and on the server of -postgres")
+	flag.StringVar(&b.serverURL, "postgres", "", "a superuser's `URL` of the server to use, in place of a private one")
+	flag.Parse()
+
+	wanted := strings.Split(*chosen, ",")
+	for _, name := range wanted {
+		if !slices.Contains(names, name) {
+			log.Fatalf("there is no suite %q; there are %s", name, strings.Join(names, ", "))
+		}
+	}
+	if b.rounds < 1 || flag.NArg() > 0 {
+		log.Fatal("bench takes only flags, and at least one round; see -help")
+	}
+	if err := b.run(slices.DeleteFunc(all, func(s suite) bool { return !slices.Contains(wanted, s.name) })); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(binary string, sizes []string, rounds int, memoryCap string) (err error) {
-	if binary, err = filepath.Abs(binary); err != nil {
-		return err
-	}
-	folder, err := os.MkdirTemp("", "asof-bench-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, os.RemoveAll(folder)) }()
-	fmt.Printf("%d cores, %s/%s, median of %d\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, rounds)
-	fmt.Println("| keys | source | strategy | floor | asof | ratio | floor's memory | asof's memory |\n|--:|---|---|--:|--:|--:|--:|--:|")
+// bench is what all suites share.
+type bench struct {
+	ctx             context.Context
+	binary          string
+	rounds          int
+	only            *regexp.Regexp
+	list            bool
+	keep, serverURL string
 
-	var others []string
-	note := func(work string, m measure) {
-		others = append(others, fmt.Sprintf("| %s | %s | %s |", work, m.time(), m.memory()))
-	}
-	var w *workload
-	for _, size := range sizes {
-		keys, err := strconv.Atoi(size)
-		if err != nil {
-			return err
-		}
-		if w, err = newWorkload(binary, folder, keys); err != nil {
-			return err
-		}
-		for _, format := range []string{"parquet", "csv"} {
-			for _, strategy := range []string{"check", "timestamp"} {
-				m, err := alternate(rounds,
-					func() (measure, error) { return w.floor(format, strategy) },
-					func() (measure, error) { return w.track(format, strategy) })
-				if err != nil {
-					return err
-				}
-				fmt.Printf("| %d | %s | %s | %s | %s | %.2f | %s | %s |\n", keys, format, strategy,
-					m[0].time(), m[1].time(), m[1].seconds/m[0].seconds, m[0].memory(), m[1].memory())
-			}
-		}
-	}
-	note(fmt.Sprintf("%d keys, first load from Parquet", w.keys), w.firstLoad)
-	note(fmt.Sprintf("%d keys, all changed", w.keys), w.allChanged)
-	capped, err := w.track("parquet", "check", "--memory-limit", memoryCap)
-	if err != nil {
-		return err
-	}
-	note(fmt.Sprintf("%d keys, check, `--memory-limit %s`", w.keys, memoryCap), capped)
-
-	if w, err = newWorkload(binary, folder, 1000); err != nil {
-		return err
-	}
-	small, err := alternate(3*rounds, w.firstLoadOfCSV, func() (measure, error) { return w.track("csv", "check") })
-	if err != nil {
-		return err
-	}
-	note("1,000 rows of CSV, first run", small[0])
-	note("1,000 rows of CSV, later run", small[1])
-	fmt.Printf("\n| work | time | memory |\n|---|--:|--:|\n%s\n", strings.Join(others, "\n"))
-	return nil
+	root, suite string
+	matched     bool
+	// header is that of the table being printed.
+	header string
+	// atExit runs in reverse order.
+	atExit []func() error
 }
 
-// alternate takes turns between jobs, so that a busy moment hits all alike.
-// It returns each job's median time and highest memory.
-func alternate(rounds int, jobs ...func() (measure, error)) ([]measure, error) {
-	seconds, summary := make([][]float64, len(jobs)), make([]measure, len(jobs))
-	for range rounds {
-		for i, job := range jobs {
-			m, err := job()
-			if err != nil {
-				return nil, err
-			}
-			seconds[i], summary[i].peakBytes = append(seconds[i], m.seconds), max(summary[i].peakBytes, m.peakBytes)
+func (b *bench) run(chosen []suite) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b.ctx = ctx
+	if b.binary, err = filepath.Abs(b.binary); err != nil {
+		return err
+	}
+	if b.keep != "" {
+		b.root, err = filepath.Abs(b.keep)
+	} else {
+		b.root, err = os.MkdirTemp("", "asof-bench-")
+	}
+	if err != nil {
+		return err
+	}
+	defer func() {
+		for _, step := range slices.Backward(b.atExit) {
+			err = errors.Join(err, step())
+		}
+		err = errors.Join(err, b.discard(b.root))
+	}()
+	if !b.list {
+		fmt.Printf("%d cores, %s/%s, median of %d\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, b.rounds)
+	}
+	for _, s := range chosen {
+		b.suite = s.name
+		if err := s.run(b); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
-	for i := range summary {
-		summary[i].seconds = slices.Sorted(slices.Values(seconds[i]))[rounds/2]
+	if !b.matched {
+		return errors.New("no row was run; -list names them")
 	}
-	return summary, nil
+	return ctx.Err()
+}
+
+// wants reports whether to run the current suite's row of this name.
+func (b *bench) wants(row string) bool {
+	name := b.suite + ": " + row
+	if !b.only.MatchString(name) || b.ctx.Err() != nil {
+		return false
+	}
+	b.matched = true
+	if b.list {
+		fmt.Println(name)
+	}
+	return !b.list
+}
+
+// folder makes an empty folder for the current suite.
+func (b *bench) folder(name string) (string, error) {
+	words := regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(name), -1)
+	path := filepath.Join(b.root, "asof-"+b.suite, strings.Join(words, "-"))
+	if err := os.RemoveAll(path); err != nil {
+		return "", err
+	}
+	return path, os.MkdirAll(path, 0o700)
+}
+
+// discard removes a folder, unless the set-up is to be kept.
+func (b *bench) discard(folder string) error {
+	if b.keep != "" {
+		return nil
+	}
+	return os.RemoveAll(folder)
+}
+
+// print writes a row of a Markdown table, and begins a new table if the header is another.
+// The header's columns are parted by |; all but the first hold figures.
+func (b *bench) print(header string, cells ...string) {
+	if header != b.header {
+		b.header = header
+		fmt.Printf("\n| %s |\n|---|%s\n", header, strings.Repeat("--:|", strings.Count(header, "|")))
+	}
+	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
+}
+
+// count spells a number of rows briefly.
+func count(n int) string {
+	switch {
+	case n >= 1e6 && n%1e6 == 0:
+		return fmt.Sprint(n/1e6, "M")
+	case n >= 1e3 && n%1e3 == 0:
+		return fmt.Sprint(n/1e3, "k")
+	}
+	return fmt.Sprint(n)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +28,11 @@ func (m measure) time() string {
 
 func (m measure) memory() string { return fmt.Sprintf("%d MB", m.peakBytes/1e6) }
 
+// over gives how many times as long m took as other.
+func (m measure) over(other measure) string { return fmt.Sprintf("%.2f", m.seconds/other.seconds) }
+
+// execute times a program. Linux counts the memory of this process as the
+// child's least, so the benchmark opens no database of its own in process.
 func execute(folder, program string, args ...string) (measure, error) {
 	command := exec.Command(program, args...)
 	var said strings.Builder
@@ -34,11 +40,30 @@ func execute(folder, program string, args ...string) (measure, error) {
 	began := time.Now()
 	output, err := command.Output()
 	if err != nil {
-		return measure{}, fmt.Errorf("%s %s: %w\n%s", program, strings.Join(args, " "), err, &said)
+		return measure{}, fmt.Errorf("%s %s: %w\n%s%s", program, strings.Join(args, " "), err, output, &said)
 	}
 	m := measure{seconds: time.Since(began).Seconds(), output: string(output)}
 	if m.peakBytes = command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; runtime.GOOS != "darwin" {
 		m.peakBytes *= 1024
 	}
 	return m, nil
+}
+
+// alternate takes turns between jobs, so that a busy moment hits all alike.
+// It returns each job's median time and highest memory.
+func alternate(rounds int, jobs ...func() (measure, error)) ([]measure, error) {
+	seconds, summary := make([][]float64, len(jobs)), make([]measure, len(jobs))
+	for range rounds {
+		for i, job := range jobs {
+			m, err := job()
+			if err != nil {
+				return nil, err
+			}
+			seconds[i], summary[i].peakBytes = append(seconds[i], m.seconds), max(summary[i].peakBytes, m.peakBytes)
+		}
+	}
+	for i := range summary {
+		summary[i].seconds = slices.Sorted(slices.Values(seconds[i]))[rounds/2]
+	}
+	return summary, nil
 }

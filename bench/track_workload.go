@@ -36,9 +36,6 @@ type counts struct{ New, Changed, Deleted int }
 
 func newWorkload(binary, folder string, keys int) (*workload, error) {
 	w := &workload{binary: binary, folder: folder, keys: keys}
-	if err := os.RemoveAll(filepath.Join(folder, "base.duckdb")); err != nil {
-		return nil, err
-	}
 	for v := range 4 {
 		if err := w.export(fmt.Sprintf("(select range as i, %d as v from range(%d))", v, keys), "next.parquet"); err != nil {
 			return nil, err
