@@ -45,6 +45,9 @@ func (p *Project) loadMacros() error {
 	if err := p.loadBuiltinMacros(); err != nil {
 		return err
 	}
+	if err := p.loadEmbeddedPackage(); err != nil {
+		return err
+	}
 	files := p.filesWhere((*file).holdsMacros)
 	perFile, err := readEach(files, func(f *file, text string) ([]*jinja.Block, error) {
 		return p.env.ParseBlocks(f.shown(), text)

@@ -12,6 +12,7 @@ import (
 
 	ignore "github.com/sabhiram/go-gitignore"
 
+	"asof/dbt"
 	"asof/internal/jinja"
 	"asof/internal/project/deps"
 	"asof/internal/project/document"
@@ -140,10 +141,23 @@ func (p *Project) installedPackages() ([]*Package, error) {
 		packages = append(packages, pkg)
 	}
 	listed, err := deps.Listed(p.Root.Dir)
+	if !slices.ContainsFunc(packages, func(pkg *Package) bool { return pkg.Name == dbt.Name }) {
+		listed = slices.DeleteFunc(slices.Clone(listed), p.isOwnPackage)
+	}
 	if installed := len(packages) - 1; err == nil && installed < len(listed) {
 		err = listed[0].Errorf("%d packages are listed, and %d installed in %s; run 'asof deps'", len(listed), installed, p.PackagesDir())
 	}
 	return packages, err
+}
+
+// isOwnPackage reports whether an entry of the package list names asof's package, which is there for dbt's sake.
+func (p *Project) isOwnPackage(entry *document.Value) bool {
+	if local := entry.Get("local").Text(); local != "" {
+		pkg, err := p.readPackage(p.Root.resolve(local), local)
+		return err == nil && pkg.Name == dbt.Name
+	}
+	repository := strings.TrimSuffix(entry.Get("git").Text(), ".git")
+	return strings.HasSuffix(repository, "/"+dbt.Name) && entry.Get("subdirectory").Text() == "dbt"
 }
 
 func (p *Project) packageNamed(name string) *Package {
@@ -153,7 +167,17 @@ func (p *Project) packageNamed(name string) *Package {
 	if i := slices.IndexFunc(p.packages, func(pkg *Package) bool { return pkg.Name == name }); i >= 0 {
 		return p.packages[i]
 	}
+	if name == dbt.Name {
+		return p.embedded
+	}
 	return nil
+}
+
+// loadEmbeddedPackage makes asof's own package known without deps. An installed copy wins over it.
+func (p *Project) loadEmbeddedPackage() error {
+	p.embedded = &Package{Name: dbt.Name}
+	blocks, err := dbt.Macros(p.env)
+	return errors.Join(err, p.embedded.define(blocks, p.Target.Type))
 }
 
 func (pkg *Package) listFiles() error {

@@ -61,6 +61,7 @@ type Project struct {
 
 	packages []*Package // the root first
 	builtin  *Package
+	embedded *Package
 	cliVars  *document.Value
 	env      *jinja.Environment
 	// quiet is for loading, where dbt's templates run only to show what they need.

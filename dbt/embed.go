@@ -1,0 +1,32 @@
+// Package dbt holds asof's dbt package, so that the binary needs no copy of it on disk.
+package dbt
+
+import (
+	"embed"
+	"io/fs"
+
+	"asof/internal/jinja"
+)
+
+// Name is what templates call the package.
+const Name = "asof"
+
+//go:embed macros
+var files embed.FS
+
+// Macros parses the package's macros and generic tests.
+func Macros(env *jinja.Environment) (all []*jinja.Block, err error) {
+	err = fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := files.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		blocks, err := env.ParseBlocks("(built in) "+Name+"/"+path, string(text))
+		all = append(all, blocks...)
+		return err
+	})
+	return all, err
+}
