@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path"
@@ -21,7 +22,7 @@ func (j *job) writeCompiled() error {
 	n := j.node
 	file := path.Clean("/" + n.Path) // so that a folder outside the project stays under target
 	if name := strings.TrimSuffix(path.Base(file), path.Ext(file)); path.Ext(file) != ".sql" || n.Kind == project.Snapshot && name != n.Name {
-		own := n.Name
+		own := n.Label()
 		if n.Kind == project.Test {
 			own = n.Relation.Place().Name // short enough for a file
 		}
@@ -77,9 +78,13 @@ func (r *run) writeResults() error {
 
 // describe gives the result as run_results.json and on-run-end hooks have it.
 func (r Result) describe() *starlark.Dict {
-	message := r.Message
-	if message == "" {
-		message = "OK"
+	message := cmp.Or(r.Message, "OK")
+	var told, failures any = message, nil
+	if r.Status.IsVerdict() {
+		told, failures, message = api.OrNone(r.Message), r.Failures, "OK"
+	}
+	if r.Status == TestFailed && r.Node.Kind == project.UnitTest {
+		told = r.Message + "\n" + r.Detail
 	}
 	timing, response := []starlark.Value{}, api.Dict()
 	if !r.Compiled.IsZero() {
@@ -87,7 +92,7 @@ func (r Result) describe() *starlark.Dict {
 			api.Dict("name", "compile", "started_at", timestamp(r.Started), "completed_at", timestamp(r.Compiled)),
 			api.Dict("name", "execute", "started_at", timestamp(r.Compiled), "completed_at", timestamp(r.Finished)))
 	}
-	if r.Status == Success {
+	if r.Status == Success || r.Status.IsVerdict() {
 		api.Set(response, "_message", message)
 	}
 	if r.Status == Success && r.Rows > 0 {
@@ -95,7 +100,7 @@ func (r Result) describe() *starlark.Dict {
 	}
 	return api.Dict(
 		"status", string(r.Status), "timing", timing, "thread_id", fmt.Sprint("Thread-", r.Thread),
-		"execution_time", r.Finished.Sub(r.Started).Seconds(), "adapter_response", response, "message", message, "failures", nil,
+		"execution_time", r.Finished.Sub(r.Started).Seconds(), "adapter_response", response, "message", told, "failures", failures,
 		"unique_id", r.Node.ID, "compiled", r.SQL != "", "compiled_code", api.OrNone(r.SQL),
 		"relation_name", api.OrNone(r.Relation), "batch_results", nil,
 	)

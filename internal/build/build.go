@@ -3,7 +3,7 @@
 // Run creates the schemas, runs the project's hooks, and gives each selected node
 // to a job as soon as its parents are done (schedule.go). A job (job.go) compiles
 // its node and builds it in one transaction, between its hooks. materialization.go
-// lists the ways to build, each of which has a file.
+// lists the ways to build, each of which has a file, as have data tests and unit tests.
 package build
 
 import (
@@ -40,6 +40,8 @@ type Options struct {
 	At                      history.Moment
 	// NoResults leaves run_results.json unwritten.
 	NoResults bool
+	// WarnError fails a test that would warn.
+	WarnError bool
 	Access    profile.Access
 	// Finished receives each result as it comes, one at a time.
 	Finished func(Result)
@@ -53,7 +55,17 @@ const (
 	Success Status = "success"
 	Failed  Status = "error"
 	Skipped Status = "skipped"
+	// A test that ran has one of these.
+	Passed     Status = "pass"
+	Warned     Status = "warn"
+	TestFailed Status = "fail"
 )
+
+// IsVerdict reports whether the status is that of a test that ran.
+func (s Status) IsVerdict() bool { return s == Passed || s == Warned || s == TestFailed }
+
+// IsFailure reports whether the status stops what depends on the node.
+func (s Status) IsFailure() bool { return s == Failed || s == TestFailed }
 
 // Result is what became of one node.
 type Result struct {
@@ -61,7 +73,10 @@ type Result struct {
 	Status Status
 	// Message says what was done, what went wrong, or why the node was skipped.
 	Message string
-	// SQL is the compiled code, and Relation the node's. Like Message, they hold no secrets.
+	// Detail is a table of the rows that a test found wrong, and Failures is dbt's count for them.
+	Detail   string
+	Failures int64
+	// SQL is the compiled code, and Relation the node's. Like the other texts, they hold no secrets.
 	SQL, Relation string
 	// Rows counts what a seed or an incremental model wrote.
 	Rows int64
@@ -85,6 +100,9 @@ type run struct {
 	// vars are the globals that every template of the run has.
 	vars    jinja.Vars
 	schemas map[engine.Relation]*schema
+
+	// rehearses is set for a Workbench, which leaves no artifacts or stored failures, and whose tests stop nothing.
+	rehearses bool
 
 	metaColumnSets func() []history.MetaColumns
 
@@ -173,6 +191,10 @@ func (r *run) runOperations(ctx context.Context, moment string) bool {
 
 func (r *run) finish(result Result) {
 	result.Message, result.SQL, result.Relation = r.redact(result.Message), r.redact(result.SQL), r.redact(result.Node.RelationName())
+	if r.storesFailures(result.Node) {
+		result.Relation = r.redact(result.Node.Relation.String())
+	}
+	result.Detail = r.redact(result.Detail)
 	r.results = append(r.results, result)
 	if r.Finished != nil {
 		r.Finished(result)

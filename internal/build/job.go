@@ -70,6 +70,10 @@ func (j *job) do(ctx context.Context) error {
 		return j.node.Err
 	case j.CompileOnly:
 		return j.compile()
+	case j.node.Kind == project.Test:
+		return j.runDataTest(ctx)
+	case j.node.Kind == project.UnitTest:
+		return j.runUnitTest(ctx)
 	case j.node.Kind == project.Operation:
 		if err := j.compile(); err != nil {
 			return err
@@ -111,10 +115,18 @@ func (j *job) compile() (err error) {
 	if j.node.Kind == project.Seed {
 		return nil
 	}
-	if j.result.SQL, err = j.scope.Compile(); err != nil || j.DryRun {
+	if j.result.SQL, err = j.scope.Compile(); err != nil {
 		return err
 	}
-	if err = j.writeCompiled(); err != nil && !j.CompileOnly {
+	return j.keepCompiled()
+}
+
+func (j *job) keepCompiled() error {
+	if j.DryRun || j.rehearses {
+		return nil
+	}
+	err := j.writeCompiled()
+	if err != nil && !j.CompileOnly {
 		j.project.Warn(err) // a folder that cannot be written must not leave a hole in a history
 		return nil
 	}

@@ -15,8 +15,9 @@ var errFailFast = errors.New("another node failed, and --fail-fast is set")
 type scheduler struct {
 	*run
 	selected map[*project.Node]bool
-	// parentsDone counts for each node.
-	parentsDone map[*project.Node]int
+	// waiting counts for each node what is still to be done before it, and next lists the nodes that wait for one.
+	waiting map[*project.Node]int
+	next    map[*project.Node][]*project.Node
 	// blockedBy is the failed ancestor of a node.
 	blockedBy map[*project.Node]*project.Node
 	// ready is in reverse order, so that the next node is cheap to take.
@@ -41,10 +42,10 @@ func (r *run) runNodes(ctx context.Context, threads int) {
 		result := <-finished
 		idle = append(idle, result.Thread)
 		r.finish(result)
-		if result.Status == Failed && !r.CompileOnly {
+		if result.Status.IsFailure() && !r.CompileOnly {
 			s.blockedBy[result.Node] = result.Node
 		}
-		if result.Status == Failed && r.project.Options.FailFast {
+		if result.Status.IsFailure() && r.project.Options.FailFast {
 			stop(errFailFast)
 		}
 		s.release(result.Node)
@@ -59,12 +60,22 @@ func pop[T any](stack *[]T) T {
 }
 
 func (r *run) newScheduler() *scheduler {
-	s := &scheduler{run: r, selected: map[*project.Node]bool{}, parentsDone: map[*project.Node]int{}, blockedBy: map[*project.Node]*project.Node{}}
+	s := &scheduler{
+		run: r, selected: map[*project.Node]bool{}, blockedBy: map[*project.Node]*project.Node{},
+		waiting: map[*project.Node]int{}, next: map[*project.Node][]*project.Node{},
+	}
 	for _, n := range r.Nodes {
 		s.selected[n] = true
 	}
+	waits := r.waits(s.selected)
+	for _, n := range r.project.Nodes {
+		s.waiting[n] = len(waits[n])
+		for _, earlier := range waits[n] {
+			s.next[earlier] = append(s.next[earlier], n)
+		}
+	}
 	for _, n := range slices.Backward(r.project.Nodes) {
-		if len(n.Parents) == 0 {
+		if len(waits[n]) == 0 {
 			s.admit(n)
 		}
 	}
@@ -73,11 +84,11 @@ func (r *run) newScheduler() *scheduler {
 
 // release passes on that a node is done.
 func (s *scheduler) release(n *project.Node) {
-	for _, child := range n.Children {
+	for _, child := range s.next[n] {
 		if cause := s.blockedBy[n]; cause != nil {
 			s.blockedBy[child] = cause
 		}
-		if s.parentsDone[child]++; s.parentsDone[child] == len(child.Parents) {
+		if s.waiting[child]--; s.waiting[child] == 0 {
 			s.admit(child)
 		}
 	}

@@ -22,7 +22,7 @@ func schemaOf(n *project.Node) engine.Relation { return n.Relation.Place().Besid
 func (r *run) createSchemas(ctx context.Context, session engine.Session) error {
 	r.schemas = map[engine.Relation]*schema{}
 	for _, n := range r.Nodes {
-		if n.Err == nil && r.schemas[schemaOf(n)] == nil {
+		if (n.Kind.IsBuilt() || r.storesFailures(n)) && n.Err == nil && r.schemas[schemaOf(n)] == nil {
 			_, err := session.Exec(ctx, createSchema(n))
 			r.schemas[schemaOf(n)] = &schema{entries: map[string]engine.Entry{}, err: err}
 		}

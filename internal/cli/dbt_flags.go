@@ -17,7 +17,7 @@ const (
 	// These change nothing that asof does.
 	idleSwitches = `use-colors use-colors-file partial-parse partial-parse-file-diff static-parser use-experimental-parser version-check
 		send-anonymous-usage-stats debug print populate-cache cache-selected-only log-cache-events show-all-deprecations
-		favor-state store-failures show`
+		favor-state show`
 	idleOptions = `log-format-file log-level log-level-file log-path log-file-max-bytes printer-width state defer-state`
 	// Under these, dbt would build something else.
 	refusedSwitches = `defer empty`
@@ -26,7 +26,7 @@ const (
 	notedOptions = `log-format warn-error-options`
 	// These are followed. A project may set the switches under flags.
 	followedSwitches = `fail-fast quiet warn-error write-json`
-	followedOptions  = `project-dir profiles-dir profile target target-path full-refresh indirect-selection resource-types exclude-resource-types`
+	followedOptions  = `project-dir profiles-dir profile target target-path full-refresh store-failures indirect-selection resource-types exclude-resource-types`
 )
 
 func words(lists ...string) []string { return strings.Fields(strings.Join(lists, " ")) }

@@ -55,25 +55,22 @@ func (g *graphRun) run(ctx context.Context, flags *pflag.FlagSet) error {
 		return wrongCall{err}
 	}
 	p.Options.FailFast = g.projectFlags.FailFast
-	selected, err := g.selection.nodes(p, g.projectFlags.indirectSelection, func(n *project.Node) bool {
+	g.options.Nodes, err = g.selection.nodes(p, g.projectFlags.indirectSelection, func(n *project.Node) bool {
 		return slices.Contains(g.kinds, n.Kind) && (g.options.CompileOnly || !n.IsEphemeral())
 	})
 	if err != nil {
 		return err
 	}
-	g.options.Nodes = slices.DeleteFunc(slices.Clone(selected), func(n *project.Node) bool { return g.leavesOut(n) })
 	g.warnOfBrokenNodes(p)
 	if err := g.checkWarnings(p); err != nil {
 		return wrongCall{err}
 	}
 	g.options.Access, g.options.Finished, g.options.NoResults = g.access(false), g.printResult, !g.projectFlags.writeJSON
+	g.options.WarnError = g.projectFlags.warnError
 	g.rows = report.NewRows(g.format, g.stdout)
 	results, err := build.Run(ctx, p, g.options)
 	if errors.As(err, new(build.NoConnection)) {
 		return wrongCall{err}
-	}
-	if tests := len(selected) - len(g.options.Nodes); tests > 0 {
-		g.say("%s not run: asof does not run tests, so use 'dbt test' for them", report.Counted(int64(tests), "test"))
 	}
 	return errors.Join(err, g.printErr, g.rows.Close(), g.summarize(results, time.Since(p.StartedAt)), g.checkWarnings(p), ctx.Err())
 }
@@ -83,11 +80,6 @@ func (g *graphRun) checkWarnings(p *project.Project) error {
 		return errors.New("there is a warning, and --warn-error is set")
 	}
 	return nil
-}
-
-// leavesOut reports a selected node that cannot be run, but only counted.
-func (g *graphRun) leavesOut(n *project.Node) bool {
-	return !g.options.CompileOnly && (n.Kind == project.Test || n.Kind == project.UnitTest)
 }
 
 const mostBrokenNodesShown = 3
@@ -116,7 +108,7 @@ func (g *graphRun) printResult(result build.Result) {
 	n := result.Node
 	heading := n.Materialized() + " " + n.Relation.Place().String()
 	if !n.Kind.IsBuilt() || g.options.CompileOnly {
-		heading = string(n.Kind) + " " + n.Label()
+		heading = strings.ReplaceAll(string(n.Kind), "_", " ") + " " + n.Label()
 	}
 	if result.History != nil {
 		for _, note := range result.History.Notes {
@@ -125,13 +117,19 @@ func (g *graphRun) printResult(result build.Result) {
 	}
 	switch result.Status {
 	case build.Failed:
-		g.say("%s FAILED: %s", heading, strings.ReplaceAll(result.Message, "\n", "\n  "))
+		g.say("%s FAILED: %s", heading, indented(result.Message))
+	case build.TestFailed:
+		g.say("%s FAILED: %s:%d: %s", heading, n.At.File, n.At.Line, indented(result.Message, result.Detail))
+	case build.Warned:
+		g.say("%s warns: %s:%d: %s", heading, n.At.File, n.At.Line, indented(result.Message, result.Detail))
 	case build.Skipped:
 		g.say("%s skipped: %s", heading, result.Message)
 	}
 	switch {
 	case !g.rows.ForPeople():
 		g.printErr = errors.Join(g.printErr, g.asRow(result).print(g.rows))
+	case result.Status == build.Passed && !g.projectFlags.quiet:
+		g.print("%s: passed (%s)", heading, report.Elapsed(result.Finished.Sub(result.Started)))
 	case result.Status != build.Success:
 	case g.options.CompileOnly:
 		if g.isOnlyChoice(n) {
@@ -142,6 +140,11 @@ func (g *graphRun) printResult(result build.Result) {
 	case !g.projectFlags.quiet:
 		g.print("%s: %s (%s)", heading, cmp.Or(result.Message, "done"), report.Elapsed(result.Finished.Sub(result.Started)))
 	}
+}
+
+// indented joins texts so that all lines but the first stand under a heading.
+func indented(texts ...string) string {
+	return strings.ReplaceAll(strings.TrimRight(strings.Join(texts, "\n"), "\n"), "\n", "\n  ")
 }
 
 // isOnlyChoice reports that the node is the one that was asked for, apart from its tests.
@@ -161,6 +164,10 @@ func (g *graphRun) asRow(result build.Result) *row {
 	if slices.Contains(g.kinds, project.Snapshot) && !g.options.CompileOnly {
 		r.counts(result.History)
 	}
+	if slices.Contains(g.kinds, project.UnitTest) {
+		r.number("failures", result.Failures)
+		r.cells[len(r.cells)-1].Valid = result.Status.IsVerdict()
+	}
 	r.number("milliseconds", result.Finished.Sub(result.Started).Milliseconds())
 	if g.options.DryRun {
 		r.text("sql", g.redact(planText(result.History)))
@@ -177,9 +184,13 @@ func (g *graphRun) summarize(results []build.Result, took time.Duration) error {
 	for _, result := range results {
 		count[result.Status]++
 	}
-	summary := fmt.Sprintf("%d done, %d failed, %d skipped (%s)", count[build.Success], count[build.Failed], count[build.Skipped], report.Elapsed(took))
+	failed, warned := count[build.Failed]+count[build.TestFailed], ""
+	if count[build.Warned] > 0 {
+		warned = fmt.Sprintf("%d warned, ", count[build.Warned])
+	}
+	summary := fmt.Sprintf("%d done, %s%d failed, %d skipped (%s)", count[build.Success]+count[build.Passed], warned, failed, count[build.Skipped], report.Elapsed(took))
 	switch {
-	case count[build.Failed] > 0:
+	case failed > 0:
 		return errors.New(summary)
 	case !g.projectFlags.quiet:
 		g.say("%s", summary)

@@ -61,7 +61,7 @@ func (p *Project) linkParents(n *Node) bool {
 	for _, ref := range n.references {
 		parent, err := p.resolve(ref, n.Package)
 		switch {
-		case err != nil && (n.Kind == Test || n.Kind == UnitTest):
+		case err != nil && (n.Kind == Test || n.Kind == UnitTest && len(p.named[ref.name]) > 0):
 			if len(p.named[ref.name]) == 0 && n.Package == p.Root {
 				p.Warn(err)
 			}

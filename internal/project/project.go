@@ -42,6 +42,8 @@ type Options struct {
 	// Command, FullRefresh and FailFast are what templates find in flags.
 	Command               string
 	FullRefresh, FailFast bool
+	// StoreFailures keeps the rows of each data test whose config does not say otherwise.
+	StoreFailures bool
 	// Log receives warnings and what templates print. Many goroutines may call it.
 	Log func(string)
 }
@@ -186,7 +188,7 @@ func (p *Project) SecretContext() jinja.Context {
 
 func (p *Project) newGlobals(log func(string), warn func(error)) jinja.Vars {
 	globals, o := api.Globals(log, warn), p.Options
-	flags := api.Dict("WHICH", o.Command, "FULL_REFRESH", o.FullRefresh, "FAIL_FAST", o.FailFast, "EMPTY", false, "STORE_FAILURES", false)
+	flags := api.Dict("WHICH", o.Command, "FULL_REFRESH", o.FullRefresh, "FAIL_FAST", o.FailFast, "EMPTY", false, "STORE_FAILURES", o.StoreFailures)
 	arguments := api.Dict("which", o.Command, "full_refresh", o.FullRefresh, "vars", p.cliVars.Or(document.Mapping()).Jinja(),
 		"invocation_command", "asof "+o.Command, "project_dir", o.Dir, "target", api.OrNone(o.Target))
 	maps.Copy(globals, jinja.Vars{

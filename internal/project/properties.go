@@ -50,8 +50,11 @@ func (p *Project) applyProperties(nodes []*Node) ([]*Node, error) {
 	for _, n := range nodes {
 		inFiles[n.Name] = append(inFiles[n.Name], n)
 	}
+	var unitTests []entry
 	for _, e := range slices.Concat(perFile...) {
 		switch {
+		case e.kind == UnitTest:
+			unitTests = append(unitTests, e) // they need the models' versions
 		case e.kind == Source:
 			nodes = append(nodes, p.sourceTables(e)...)
 		case e.kind == Snapshot && e.Get("relation") != nil:
@@ -68,6 +71,9 @@ func (p *Project) applyProperties(nodes []*Node) ([]*Node, error) {
 		default:
 			nodes = append(nodes, p.declaration(e))
 		}
+	}
+	for _, e := range unitTests {
+		nodes = append(nodes, p.unitTests(e, nodes)...)
 	}
 	return nodes, nil
 }
@@ -92,7 +98,7 @@ func readEntries(f *file, text string) ([]entry, error) {
 				return nil, item.Errorf("each of the %s needs a name", kind.section())
 			}
 			e := entry{kind: kind, file: f, Value: item}
-			if kind.HasSQL() || kind == Seed || kind == Source || kind == Exposure {
+			if kind.HasSQL() || kind == Seed || kind == Source || kind == Exposure || kind == UnitTest {
 				rendered, err := item.Render(f.pkg.yaml, later...)
 				e.Value, e.err = rendered.Or(item), err
 			}
@@ -174,13 +180,8 @@ func versionColumns(shared, own *document.Value) *document.Value {
 func (p *Project) declaration(e entry) *Node {
 	n := e.newNode(e.name())
 	uses := e.Get("depends_on").Texts()
-	switch model := e.Get("model").Text(); e.kind {
-	case SemanticModel:
-		uses = []string{model}
-	case UnitTest:
-		uses = []string{"ref(" + strconv.Quote(model) + ")"}
-		n.ID = "unit_test." + n.Package.Name + "." + model + "." + n.Name
-		n.FQN = slices.Insert(n.FQN, len(n.FQN)-1, model)
+	if e.kind == SemanticModel {
+		uses = []string{e.Get("model").Text()}
 	}
 	calls := ""
 	for _, call := range uses {

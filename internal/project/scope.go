@@ -42,6 +42,8 @@ type Scope struct {
 	nesting    int
 	holdsGraph bool
 	hidesOwn   bool
+	// unit is set while a unit test compiles the node.
+	unit *unitRun
 }
 
 // Scope returns a node's scope for a run.
@@ -121,14 +123,18 @@ func (s *Scope) renderCode() (string, error) {
 }
 
 // Lookup implements jinja.Globals. As in dbt, a macro wins over a built-in name such as ref.
-func (s *Scope) Lookup(name string) (starlark.Value, bool) {
+func (s *Scope) Lookup(name string) (value starlark.Value, found bool) {
+	var pkg *Package
 	if m := s.findMacro(name); m != nil {
-		return s.bind(m), true
+		value = s.bind(m)
+	} else if pkg = s.project.packageNamed(name); pkg != nil {
+		value = s.namespace(pkg)
+	} else {
+		value = s.builtin(name)
 	}
-	if pkg := s.project.packageNamed(name); pkg != nil {
-		return s.namespace(pkg), true
+	if s.unit != nil && value != nil {
+		value = s.unit.overridden(name, value, pkg)
 	}
-	value := s.builtin(name)
 	return value, value != nil
 }
 
@@ -154,6 +160,9 @@ func (s *Scope) own(name string) starlark.Value {
 	case "execute":
 		return starlark.Bool(s.executes())
 	case "this":
+		if s.unit != nil {
+			return standIn(s.node)
+		}
 		return s.node.Relation
 	case "database":
 		return starlark.String(cmp.Or(s.node.Relation.Path[0], s.project.Target.Database))
@@ -223,7 +232,7 @@ func (s *Scope) model() starlark.Value {
 }
 
 func (s *Scope) variable(name string) (starlark.Value, error) {
-	value := firstOf(s.node.Package.vars, name)
+	value := cmp.Or(s.unit.override("vars", name), firstOf(s.node.Package.vars, name))
 	switch {
 	case value == nil:
 		return nil, nil
@@ -288,9 +297,12 @@ func (s *Scope) follow(call jinja.Call, ref reference) (starlark.Value, error) {
 	if err != nil {
 		return nil, errors.Unwrap(err) // the template adds the position
 	}
+	if s.unit != nil {
+		return s.unit.follow(target)
+	}
 	if target.Kind != Source && s.node.Kind != Operation && !slices.Contains(s.node.Parents, target) {
 		return nil, fmt.Errorf("this ref is reached only in a run, so %s may not be built yet; add this line to %s: -- depends_on: {{ %s }}",
-			target.Label(), s.node.At.File, target.call())
+			target.Label(), s.node.At.File, target.Call())
 	}
 	if !target.isPlaced {
 		return nil, target.Err

@@ -78,7 +78,7 @@ func (p *Project) genericTest(subject *Node, declared *document.Value, column st
 		prefix := test.prefix()
 		config = config.With("alias", document.Text(prefix[:min(len(prefix), 30)]+"_"+api.MD5(name)))
 	}
-	test.Arguments = arguments.With("model", document.Text("{{ get_where_subquery("+subject.call()+") }}"))
+	test.Arguments = arguments.With("model", document.Text("{{ get_where_subquery("+subject.Call()+") }}"))
 
 	n := newNode(Test, subject.patchFile, name)
 	n.Generic, n.At = test, declared.At()
@@ -93,8 +93,19 @@ func (p *Project) genericTest(subject *Node, declared *document.Value, column st
 	return n
 }
 
-// call spells the ref or source that gives the node.
-func (n *Node) call() string {
+// StoresFailures reports whether the node is a data test whose rows are kept under its name.
+func (p *Project) StoresFailures(n *Node) bool {
+	if n.Kind != Test {
+		return false
+	}
+	if how := n.Config.Get("store_failures_as"); !how.IsNull() {
+		return how.Text() != "ephemeral"
+	}
+	return n.Config.Get("store_failures").Bool(p.Options.StoreFailures)
+}
+
+// Call spells the ref or source that gives the node.
+func (n *Node) Call() string {
 	switch {
 	case n.Kind == Source:
 		return fmt.Sprintf("source('%s', '%s')", n.SourceName(), n.Name)
@@ -210,7 +221,11 @@ func (s *Scope) renderTest(test *GenericTest) (string, error) {
 		return "", err
 	}
 	s.testArguments = arguments
-	return call.Render(s.context())
+	sql, err := call.Render(s.context())
+	if len(s.configCalls) > 0 { // what the macro sets is only a default for this use of it
+		s.configCalls = append(s.configCalls, s.node.Properties.Get("config").Without("tags"))
+	}
+	return sql, err
 }
 
 func (s *Scope) findTestMacro(test *GenericTest) *macro {

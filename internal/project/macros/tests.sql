@@ -5,6 +5,11 @@
   {{ return('(select * from ' ~ relation ~ ' where ' ~ condition ~ ') dbt_subquery' if condition else relation) }}
 {% endmacro %}
 
+{% macro should_store_failures() %}
+  {% set how, chosen = config.get('store_failures_as'), config.get('store_failures') %}
+  {{ return(how != 'ephemeral' if how else flags.STORE_FAILURES if chosen is none else chosen) }}
+{% endmacro %}
+
 {% macro default__test_not_null(model, column_name) %}
 select * from {{ model }} where {{ column_name }} is null
 {% endmacro %}

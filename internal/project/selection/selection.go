@@ -150,8 +150,7 @@ func (s selector) addTests(to set) {
 		return !readable[n] && (s.indirect != "buildable" || n.Kind != project.Source)
 	}
 	for n := range spread(to, children, 1) {
-		isTest := n.Kind == project.Test || n.Kind == project.UnitTest
-		if isTest && s.indirect != "empty" && (s.indirect == "eager" || !slices.ContainsFunc(n.Parents, isUnreadable)) {
+		if n.Kind.IsTest() && s.indirect != "empty" && (s.indirect == "eager" || !slices.ContainsFunc(n.Parents, isUnreadable)) {
 			to[n] = true
 		}
 	}
