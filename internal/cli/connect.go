@@ -12,6 +12,7 @@ import (
 
 	"asof/internal/engine"
 	"asof/internal/engine/duckdb"
+	"asof/internal/engine/postgres"
 )
 
 const defaultDatabase = "asof.duckdb"
@@ -21,7 +22,7 @@ type databaseFlags struct {
 }
 
 func (f *databaseFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.path, "db", "", "DuckDB `FILE` of the histories (ASOF_DB; default "+defaultDatabase+")")
+	flags.StringVar(&f.path, "db", "", "DuckDB `FILE` or postgres:// URL of the histories (ASOF_DB; default "+defaultDatabase+")")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "spill to disk past this `SIZE`, such as 2GB (ASOF_MEMORY_LIMIT; default 80% of RAM)")
 }
 
@@ -65,10 +66,29 @@ func (a *app) openDatabase(ctx context.Context, how access) (engine.Database, er
 	return a.openFile(ctx, how)
 }
 
+// engineName tells which engine a session would be on, without opening it.
+func (a *app) engineName() (string, error) {
+	switch {
+	case a.usesProject():
+		p, err := a.openProject()
+		if err != nil {
+			return "", err
+		}
+		return p.Target.Type, nil
+	case postgres.IsURL(a.database.file()):
+		return postgres.Dialect().Name(), nil
+	default:
+		return duckdb.Dialect().Name(), nil
+	}
+}
+
 func (a *app) openFile(ctx context.Context, how access) (engine.Database, error) {
 	path := a.database.file()
+	if postgres.IsURL(path) {
+		return postgres.Open(ctx, path, postgres.Options{Waiting: a.sayWaitingFor})
+	}
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
-		return nil, errors.New("--db takes the path of a DuckDB file; asof has no engine for " + scheme + ":// addresses")
+		return nil, errors.New("--db takes the path of a DuckDB file or a postgres:// URL; asof has no engine for " + scheme + ":// addresses")
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		switch how {
@@ -86,4 +106,8 @@ func (a *app) openFile(ctx context.Context, how access) (engine.Database, error)
 		options.Settings = map[string]string{"memory_limit": limit}
 	}
 	return duckdb.Open(ctx, path, options)
+}
+
+func (a *app) sayWaitingFor(table engine.Relation) {
+	a.say("waiting for another session to let go of %s", table)
 }

@@ -8,6 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
+	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -75,6 +78,7 @@ func (a *app) root() *cobra.Command {
 		Example: `  asof track accounts-*.csv --key account_id
   asof log accounts 1002
   asof at 2026-02-15 accounts`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -94,6 +98,14 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// version is the module's, which Go takes from the tag or the commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
 // wrongCall is a fault in the call, or a project or connection that does not load.
 type wrongCall struct{ error }
 
@@ -103,7 +115,15 @@ func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(
 
 // say prints a message to standard error.
 func (a *app) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stderr, report.PrintableLines(a.redact(fmt.Sprintf(format, args...))))
+	_, _ = fmt.Fprintln(a.stderr, report.PrintableLines(withoutPasswords(a.redact(fmt.Sprintf(format, args...)))))
+}
+
+// withoutPasswords is for a message that quotes a URL, as when one was given where it does not belong.
+func withoutPasswords(message string) string {
+	if !strings.Contains(message, "://") {
+		return message
+	}
+	return regexp.MustCompile(`(://[^/:@\s]*:)\S+(@)|(?i)(password=)[^&\s]+`).ReplaceAllString(message, "$1$3*****$2")
 }
 
 // print prints a line of a result to standard output.

@@ -44,7 +44,7 @@ func (a *app) runSQL(ctx context.Context, text string) error {
 	}
 	return a.withSession(ctx, how, func(session engine.Session) error {
 		out := report.NewRows(a.format, a.stdout)
-		err := duckdb.Run(ctx, session, text, out)
+		err := engine.Run(ctx, session, text, out)
 		if err == nil {
 			return out.Close()
 		}

@@ -10,23 +10,36 @@ import (
 	"github.com/spf13/cobra"
 
 	"asof/internal/engine"
+	"asof/internal/engine/postgres"
 	"asof/internal/history"
 	"asof/internal/report"
+	"asof/internal/source"
 	"asof/internal/track"
 )
 
 func (a *app) trackCommand() *cobra.Command {
 	var o track.Options
 	var at, updatedAt string
-	var backdate bool
+	var backdate, indexes bool
+	var server source.Server
 	command := &cobra.Command{
 		Use:   "track FILE...",
-		Short: "Record the history of a file, or of many dated extracts",
+		Short: "Record the history of a file, of many dated extracts, or of a live table",
 		Long: `Record the history of CSV, TSV, Parquet, JSON, JSON Lines or xlsx files, gzipped too.
 A FILE of - is standard input. The table is named after the file, less its date.
+With --from in place of files, it reads a table or a query on a PostgreSQL server.
 Flags are remembered with the table, so later runs need none.`,
-		Example: "  asof track accounts-*.csv --key account_id\n  asof track accounts-2026-05.csv",
-		Args:    takes(1, anyNumber),
+		Example: "  asof track accounts-*.csv --key account_id\n  asof track accounts-2026-05.csv\n" +
+			"  asof track --from postgres://reader@db.example.com/app --table public.accounts --key id",
+		Args: func(command *cobra.Command, paths []string) error {
+			switch {
+			case server == source.Server{}:
+				return takes(1, anyNumber)(command, paths)
+			case !postgres.IsURL(server.URL) || len(paths) > 0:
+				return errors.New("give either files, or --from with a postgres:// URL")
+			}
+			return nil
+		},
 		RunE: func(command *cobra.Command, paths []string) error {
 			if command.Flags().Changed("at") {
 				moments, err := parseMoments(at)
@@ -41,13 +54,26 @@ Flags are remembered with the table, so later runs need none.`,
 			if command.Flags().Changed("backdate") {
 				o.Backdate = &backdate
 			}
-			return a.track(command.Context(), paths, o)
+			if command.Flags().Changed("indexes") {
+				o.Indexes = &indexes
+			}
+			extracts, err := a.extracts(command.Context(), paths, server, o)
+			if err == nil {
+				err = a.track(command.Context(), extracts, o)
+			}
+			if errors.As(err, new(track.WrongCall)) {
+				err = wrongCall{err}
+			}
+			return err
 		},
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&o.Key, "key", nil, "`COLUMN` that tells rows apart (repeatable); needed on the first run")
 	flags.StringVar(&o.As, "as", "", "`NAME` of the table")
 	flags.StringVar(&at, "at", "", "`TIME` of the extract (default the date in the file's name, else now)")
+	flags.StringVar(&server.URL, "from", "", "postgres:// `URL` of a server to read in place of files")
+	flags.StringVar(&server.Table, "table", "", "`NAME` of the table to read with --from")
+	flags.StringVar(&server.Query, "query", "", "`SQL` to read with --from")
 	flags.StringVar(&updatedAt, "updated-at", "", "`COLUMN` that says when a row changed")
 	flags.StringVar(&o.Strategy, "strategy", "", "`RULE` for a change: check compares values (default), timestamp trusts --updated-at")
 	flags.StringArrayVar(&o.Check, "check", nil, "compare only this `COLUMN` (repeatable; default all)")
@@ -57,6 +83,7 @@ Flags are remembered with the table, so later runs need none.`,
 	flags.StringVar(&o.BadKeys, "bad-keys", "", "`MODE` for keys that cannot be recorded: refuse (default) or skip")
 	flags.StringVar(&o.MaxDeletes, "max-deletes", "", "`SHARE` or number of keys that one run may delete (default 50%)")
 	flags.StringVar(&o.MaxFuture, "max-future", "", "`LENGTH` by which --updated-at may pass the extract's time (default 1 year)")
+	flags.BoolVar(&indexes, "indexes", false, "on PostgreSQL, index the history by key and time (default if asof creates it)")
 	flags.StringArrayVar(&o.Types, "type", nil, "`COLUMN=TYPE`: text, integer, decimal, float, boolean, date or timestamp (repeatable)")
 	flags.StringArrayVar(&o.Reading.Null, "null", nil, "`TEXT` that means no value, such as N/A (repeatable)")
 	flags.StringVar(&o.Reading.Dates, "dates", "", "`ORDER` of a date such as 01/02/2026: dmy or mdy")
@@ -70,11 +97,23 @@ Flags are remembered with the table, so later runs need none.`,
 	return command
 }
 
-func (a *app) track(ctx context.Context, paths []string, options track.Options) (err error) {
-	extracts, err := track.Schedule(paths, options)
-	if err != nil {
-		return wrongCall{err}
+func (a *app) extracts(ctx context.Context, paths []string, server source.Server, options track.Options) ([]track.Extract, error) {
+	if server.URL == "" {
+		extracts, err := track.Schedule(paths, options)
+		if err != nil {
+			return nil, wrongCall{err}
+		}
+		return extracts, nil
 	}
+	forEngine, err := a.engineName()
+	if err != nil {
+		return nil, err
+	}
+	extract, err := track.FromServer(ctx, server, options, forEngine)
+	return []track.Extract{extract}, err
+}
+
+func (a *app) track(ctx context.Context, extracts []track.Extract, options track.Options) (err error) {
 	for i := range extracts {
 		defer func() { err = errors.Join(err, extracts[i].Close()) }()
 		if err := extracts[i].ReadPipe(a.stdin); err != nil {
@@ -109,9 +148,6 @@ func (a *app) track(ctx context.Context, paths []string, options track.Options) 
 		}
 		return nil
 	})
-	if errors.As(err, new(track.WrongCall)) {
-		err = wrongCall{err}
-	}
 	return errors.Join(err, runs.rows.Close())
 }
 

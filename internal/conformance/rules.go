@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,6 +28,9 @@ func (s *suite) rules(t *testing.T) {
 		"an open end that was removed or changed":   strayOpenEnd,
 		"the zone is fixed by the first run":        fixedZone,
 		"date meta columns widen when they must":    dateMetaColumns,
+		"a column widens under an index":            widenUnderIndex,
+		"a key that returns may be backdated":       backdatedReturn,
+		"a long name":                               longName,
 		"max_deletes":                               maxDeletes,
 		"a column without values takes any type":    emptyColumn,
 		"delete markers on a table without them":    lateMarkers,
@@ -104,7 +108,9 @@ func atomicity(p *place) {
 }
 
 func twoOpenVersions(p *place) {
-	p.record(p.run(checkAll(), feb, p.pairs("1a", "4711a")))
+	unguarded := checkAll()
+	unguarded.Indexes = new(false)
+	p.record(p.run(unguarded, feb, p.pairs("1a", "4711a")))
 	p.exec("insert into HISTORY select * from HISTORY where id = 4711")
 	for _, source := range [][]string{{"1b", "4711a"}, {"1b", "4711b"}, {"1b"}} {
 		p.refused(p.run(checkAll(), mar, p.pairs(source...)), "open version", "4711")
@@ -147,6 +153,37 @@ func dateMetaColumns(p *place) {
 	p.expect("select dbt_valid_from, dbt_scd_id from HISTORY where v = 'b'", []string{"2026-02-14", md5Of("1|2026-02-14")})
 	p.record(p.run(s, "2026-03-01 10:30", p.values(columns, []string{"1", "b", "2026-02-14"})))
 	p.expect(intervals+" where id = 2", []string{"2", "a", "2026-01-05 00:00:00", "2026-03-01 10:30:00"})
+}
+
+func widenUnderIndex(p *place) {
+	p.record(p.run(checkAll(), feb, p.pairs("1a", "2a")))
+	p.exec("create index by_id on HISTORY (id); create unique index by_version on HISTORY (dbt_scd_id)")
+	p.exec("comment on table HISTORY is 'kept'; comment on column HISTORY.id is 'kept'")
+	p.record(p.run(checkAll(), mar, p.values([]string{"id bigint", "v varchar"}, []string{"1", "b"}, []string{"5000000000", "a"})))
+	p.expect(intervals, []string{"1", "a", feb, mar}, []string{"1", "b", mar, null}, []string{"2", "a", feb, mar}, []string{"5000000000", "a", mar, null})
+	if indexes, err := p.session.Indexes(p.t.Context(), p.table); !slices.Contains(indexes, "by_id") {
+		p.t.Errorf("the indexes are %v, %v", indexes, err)
+	}
+}
+
+// The run before saw no old value of such a key, so there is nothing to contradict.
+func backdatedReturn(p *place) {
+	s := checkAll()
+	s.UpdatedAt, s.Backdate = "changed", false
+	columns, stays := []string{"id integer", "v varchar", "changed timestamp"}, []string{"1", "a", feb}
+	p.record(p.run(s, feb, p.values(columns, stays, []string{"2", "a", feb})))
+	p.record(p.run(s, mar, p.values(columns, stays)))
+	p.record(p.run(s, apr, p.values(columns, stays)))
+	p.record(p.run(s, "2026-05-01", p.values(columns, stays, []string{"2", "b", "2026-03-15"})))
+	p.expect(intervals+" where id = 2", []string{"2", "a", feb, mar}, []string{"2", "b", "2026-03-15 00:00:00", null})
+}
+
+func longName(p *place) {
+	for _, end := range []string{"a", "b"} {
+		p.table.Name = strings.Repeat("é", 31) + end
+		p.record(p.run(checkAll(), feb, p.pairs("1"+end)))
+		p.refused(p.run(checkAll(), feb, p.pairs("1x")), "other content")
+	}
 }
 
 func maxDeletes(p *place) {

@@ -29,9 +29,23 @@ type Session interface {
 	Describe(ctx context.Context, query string) ([]Column, error)
 	// Relations lists the tables and views that stand in the same schema as beside.
 	Relations(ctx context.Context, beside Relation) ([]Entry, error)
+	// Indexes lists the names of a table's indexes.
+	Indexes(ctx context.Context, table Relation) ([]string, error)
+	// Dependents gives the statements that take away, and put back, what keeps
+	// these columns from changing their type.
+	Dependents(ctx context.Context, table Relation, columns []string) (drop, restore []Statement, err error)
+
+	// Export writes a query's rows to a file, in bounded memory. The types are
+	// portable ones, unless the dump is for an engine of the same name.
+	Export(ctx context.Context, query, path, forEngine string) (*Dump, error)
+	// Import presents a dump as a query. It may load it into a scratch table, which
+	// the caller then drops; call it in a transaction, so that a crash leaves none.
+	Import(ctx context.Context, dump *Dump, beside Relation, purpose string) (query, scratch string, err error)
 
 	// Begin starts a transaction in which nothing else can write to table.
 	Begin(ctx context.Context, table Relation) error
+	// TuneForLargeJoins prepares the rest of the transaction for joins of whole tables.
+	TuneForLargeJoins(ctx context.Context) error
 	Commit(ctx context.Context) error
 	// Rollback works even after the transaction's context was cancelled.
 	Rollback() error
@@ -48,22 +62,31 @@ type Session interface {
 // Dialect spells the few things that SQL engines spell differently. Arguments
 // and results are SQL, except for the name and text that are to be quoted.
 type Dialect interface {
+	// Name is the engine's type in a dbt profile.
+	Name() string
 	Quote(name string) string
 	Literal(text string) string
 	TypeName(Type) string
+	// ParseType reads the name of a built-in type as the engine or its driver reports it.
+	ParseType(name string) Type
 	// MD5 gives the hash of a text in lower-case hexadecimal.
 	MD5(text string) string
 	NextMicrosecond(timestamp string) string
-	// Exact makes a value fit for exact comparison and for grouping.
+	// Exact makes a value fit for exact comparison and for grouping. The result may
+	// be text; a cast to the value's type gives the value back.
 	Exact(value string, t Type) string
 	// JoinOrBothNull is an equality that holds for two NULLs and that a hash join can use.
 	JoinOrBothNull(left, right string) string
 	// RowID names the pseudo-column that finds a row again within one
-	// transaction, or is empty if a table with these columns has none.
-	RowID(columns []Column) string
+	// transaction, or is empty if this table has none.
+	RowID(table Entry, columns []Column) string
 	// Scratch names a table that only this session sees, and gives the words
 	// that create it when they are followed by a query.
 	Scratch(beside Relation, purpose string) (name, createAs string)
+	// CreateSchema makes sure of a relation's schema, and needs no rights if it exists.
+	CreateSchema(of Relation) string
+	// CreateIndex is empty on an engine whose scans and joins have no use for indexes.
+	CreateIndex(Index) string
 	ChangeType(table, column string, to Type) string
 	Apply(ChangeSet) []Statement
 }

@@ -8,6 +8,8 @@ type Error struct {
 	Message string
 	// Detail is the rest, which often quotes the statement.
 	Detail string
+	// Code is the SQLSTATE, if the engine has those.
+	Code string
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -11,6 +11,19 @@ type Relation struct {
 type Entry struct {
 	Name   string
 	IsView bool
+	// IsPartitioned is set for a table whose rows stand in other tables.
+	IsPartitioned bool
+}
+
+// Index describes an index to create. Its strings are SQL.
+type Index struct {
+	Name, Table string
+	Parts       []string
+	// Where is empty for all rows.
+	Where  string
+	Unique bool
+	// NullsAreEqual is a wish, which older servers cannot meet.
+	NullsAreEqual bool
 }
 
 // SQL returns the relation's quoted name.

@@ -14,6 +14,9 @@ const (
 	Date
 	Timestamp
 	TimestampTZ
+	TimeOfDay
+	UUID
+	Binary
 	// Nested is JSON, a list, a struct or a map.
 	Nested
 )
@@ -28,7 +31,8 @@ type Type struct {
 	// which Dialect.TypeName spells from the other fields.
 	Name string
 	// Size is the bits of an Integer or Float, the digits of a Decimal, and the
-	// length of a Text, where zero means any length and -1 a fixed set of values.
+	// length of a Text. Zero means any number of digits or letters, and -1 a text
+	// that cannot be just any, such as an enum.
 	Size int
 	// Scale is the digits after the point of a Decimal or of a timestamp's seconds.
 	Scale    int
@@ -71,13 +75,15 @@ func (t Type) Holds(other Type) bool {
 	}
 	exact := other.Kind == Integer || other.Kind == Decimal
 	switch t.Kind {
-	case Boolean, Date:
+	case Boolean, Date, UUID, Binary:
 		return other.Kind == t.Kind
 	case Integer:
 		sameRange := t.Unsigned == other.Unsigned && t.Size >= other.Size
 		return other.Kind == Integer && (sameRange || !t.Unsigned && t.Size > other.Size)
 	case Decimal:
-		return exact && t.Scale >= other.Scale && t.WholeDigits() >= other.WholeDigits()
+		return exact && (t.Size == 0 || other.Size > 0 && t.Scale >= other.Scale && t.WholeDigits() >= other.WholeDigits())
+	case TimeOfDay:
+		return other.Kind == t.Kind && t.Scale >= other.Scale
 	case Float:
 		return other.Kind == Float && t.Size >= other.Size || other.Kind == Integer && t.Size >= 2*other.Size
 	case Text:
@@ -86,6 +92,39 @@ func (t Type) Holds(other Type) bool {
 		return other.Kind == Date || other.Kind == t.Kind && t.Scale >= other.Scale
 	default:
 		return t.Element != nil && other.Element != nil && t.Element.Holds(*other.Element)
+	}
+}
+
+// isLongDecimal shows that the type's engine is not bound by MaxDigits.
+func (t Type) isLongDecimal() bool { return t.Kind == Decimal && t.Size > MaxDigits }
+
+// Portable returns the nearest type that holds t's values and that any engine can
+// spell. What is nested becomes JSON, and what has no like elsewhere becomes text.
+// A Decimal may be left with any number of digits, which not every engine has.
+func (t Type) Portable() Type {
+	switch t.Kind {
+	case Integer:
+		bits := t.Size
+		if t.Unsigned {
+			bits *= 2
+		}
+		if bits > 64 {
+			return Type{Kind: Decimal, Size: t.WholeDigits()}.Portable()
+		}
+		return Type{Kind: Integer, Size: max(bits, 16)}
+	case Decimal:
+		if t.isLongDecimal() || t.Scale < 0 || t.Scale > t.Size {
+			return Type{Kind: Decimal}
+		}
+		return Type{Kind: Decimal, Size: t.Size, Scale: t.Scale}
+	case Float:
+		return Type{Kind: Float, Size: t.Size}
+	case Timestamp, TimestampTZ, TimeOfDay:
+		return Type{Kind: t.Kind, Scale: 6}
+	case Other:
+		return TextType()
+	default:
+		return Type{Kind: t.Kind}
 	}
 }
 
@@ -99,6 +138,8 @@ func Common(stored, incoming Type) (Type, bool) {
 	scale := max(stored.Scale, incoming.Scale)
 	if digits := max(stored.WholeDigits(), incoming.WholeDigits()) + scale; digits <= MaxDigits {
 		candidates = append(candidates, Type{Kind: Decimal, Size: digits, Scale: scale})
+	} else if stored.isLongDecimal() || incoming.isLongDecimal() {
+		candidates = append(candidates, Type{Kind: Decimal})
 	}
 	candidates = append(candidates, Type{Kind: Float, Size: 64}, TextType())
 	for _, candidate := range candidates {

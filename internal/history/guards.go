@@ -107,8 +107,8 @@ func (r *recorder) checkOpenEnd(ctx context.Context) error {
 		return nil
 	}
 	var isAhead bool
-	query := "select coalesce(" + r.plan.OpenEnd + " > " + r.plan.RunTime + ", true)"
-	if err := engine.Scan(ctx, r.session, query, &isAhead); err != nil {
+	query := "select coalesce(" + r.plan.OpenEnd + " > " + r.plan.RunTime + ", true), " + r.plan.AsText(r.plan.OpenEnd)
+	if err := engine.Scan(ctx, r.session, query, &isAhead, &r.openEnd); err != nil {
 		return fmt.Errorf("dbt_valid_to_current, %s, is not a time: %w", r.Settings.OpenEnd, err)
 	}
 	if !isAhead {

@@ -53,7 +53,17 @@ type LedgerColumn struct {
 func IsLedger(name string) bool { return strings.HasSuffix(strings.ToLower(name), ledgerSuffix) }
 
 // LedgerName returns the name of a history's ledger.
-func LedgerName(table string) string { return table + ledgerSuffix }
+func LedgerName(table string) string { return sideName(table, ledgerSuffix) }
+
+// sideName names something that asof keeps beside a table. A long name is cut, and made unique by its hash.
+func sideName(table, suffix string) string {
+	const longestEverywhere = 63
+	if len(table+suffix) > longestEverywhere {
+		suffix = "_" + checksum(table) + suffix
+		table = strings.ToValidUTF8(table[:longestEverywhere-len(suffix)], "")
+	}
+	return table + suffix
+}
 
 func (t *Table) ledger() engine.Relation { return t.Beside(LedgerName(t.Name)) }
 
@@ -174,10 +184,25 @@ func (t *Table) ledgerStatements(row ledgerRow, now time.Time) []engine.Statemen
 // NoteRefusal writes a run that did not happen into the ledger, where it shows
 // as a hole in the history. A table that does not exist has no holes.
 func (t *Table) NoteRefusal(ctx context.Context, run Run, cause error) error {
-	if interrupted := ctx.Err() != nil; interrupted || run.DryRun || !t.Exists() {
+	if errors.Is(cause, context.Canceled) || run.DryRun || !t.Exists() {
 		return nil
 	}
-	now, err := t.session.Now(ctx)
+	if err := t.session.Begin(ctx, t.Relation); err != nil {
+		return err
+	}
+	err := noteRefusal(ctx, t.session, run, cause)
+	if err == nil {
+		return t.session.Commit(ctx)
+	}
+	return errors.Join(err, t.session.Rollback())
+}
+
+func noteRefusal(ctx context.Context, session engine.Session, run Run, cause error) error {
+	t, err := Open(ctx, session, run.Table) // another run may have begun the ledger meanwhile
+	if err != nil {
+		return err
+	}
+	now, err := session.Now(ctx)
 	if err != nil {
 		return err
 	}
@@ -188,5 +213,8 @@ func (t *Table) NoteRefusal(ctx context.Context, run Run, cause error) error {
 	row := ledgerRow{outcome: refused, message: cause.Error(), source: run.Source.Name, Entry: Entry{
 		At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
 	}}
-	return errors.Join(execute(ctx, t.session, t.ledgerStatements(row, now)), restore())
+	if err := execute(ctx, session, t.ledgerStatements(row, now)); err != nil {
+		return err
+	}
+	return restore()
 }

@@ -53,7 +53,11 @@ type plan struct {
 
 // value is a part of the key, or something that starts a version when it differs. Incoming
 // and Stored compute it on the two sides; they are empty for a checked column.
-type value struct{ Alias, Incoming, Stored string }
+type value struct {
+	Alias, Incoming, Stored string
+	// Indexed computes a part of the key from the history's own columns.
+	Indexed string
+}
 
 // SameKey is the condition that joins two relations on the key.
 func (p *plan) SameKey(left, right string) string {

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,6 +23,8 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the source: %w", err)
 	}
+	extra := slices.Collect(maps.Values(r.Source.NowText))
+	incoming = slices.DeleteFunc(incoming, func(c engine.Column) bool { return slices.Contains(extra, c.Name) })
 	if p.Columns, err = r.matchColumns(ctx, incoming); err != nil {
 		return err
 	}
@@ -65,7 +68,10 @@ func (r *recorder) planKey(resolve resolver) (keyColumns []int, err error) {
 			keyColumns = append(keyColumns, term.Column)
 		}
 		part := value{Alias: fmt.Sprint("k", i+1), Stored: p.Exact(term.SQL, term.Type)}
-		if part.Incoming = part.Stored; term.Column >= 0 && p.Columns[term.Column].asBefore != "" {
+		if part.Indexed = part.Stored; term.Column >= 0 {
+			part.Indexed = p.Exact(p.Columns[term.Column].StoredName, term.Type)
+		}
+		if part.Incoming = part.Stored; term.Column >= 0 && p.Columns[term.Column].AsBefore != "" {
 			part.Incoming, p.Columns[term.Column].respelledKey = p.spelledAsBefore(p.Columns[term.Column]), part.Alias
 		}
 		p.Keys = append(p.Keys, part)
@@ -130,7 +136,7 @@ func (p *plan) addCheck(term Term) {
 	}
 	c := &p.Columns[term.Column]
 	p.ChecksNewColumn = p.ChecksNewColumn || c.isNew
-	if c.asBefore == "" {
+	if c.AsBefore == "" {
 		p.Checks = append(p.Checks, value{Alias: c.Alias})
 		return
 	}
@@ -141,7 +147,7 @@ func (p *plan) addCheck(term Term) {
 
 // spelledAsBefore reads a column that becomes text in this run. A 10 in the source is still the 10.00 that was stored.
 func (p *plan) spelledAsBefore(c column) string {
-	return "coalesce(" + p.AsText(c.asBefore) + ", " + c.Name + ")"
+	return "coalesce(" + p.AsText(c.AsBefore) + ", " + c.Name + ")"
 }
 
 func (r *recorder) planStoredSide() (err error) {
@@ -164,7 +170,7 @@ func (r *recorder) planStoredSide() (err error) {
 
 	// A change of type may rewrite the table, which moves its rows.
 	mayRewrite := p.MayKeepDates || slices.ContainsFunc(p.Columns, column.changesType)
-	if p.StoredRow = p.RowID(t.Columns); p.StoredRow != "" && !mayRewrite {
+	if p.StoredRow = p.RowID(t.entry, t.Columns); p.StoredRow != "" && !mayRewrite {
 		p.IsChangedRow = "t." + p.StoredRow + " = c.row_id"
 		return nil
 	}

@@ -9,6 +9,7 @@ package history
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -28,14 +29,16 @@ var render = engine.Templates(sqlFiles, "sql/*.sql")
 // Source is the present state of the table whose history is kept.
 type Source struct {
 	Query string
+	// Dump, in place of Query, has rows that come from another engine.
+	Dump *engine.Dump
 	// Rows is the number of the query's rows, if that is known for certain. It saves some time.
 	Rows int64
 	// Name and Checksum tell in the ledger what was read.
 	Name, Checksum string
 	// Reading is kept in the ledger for the source's own use in the next run.
 	Reading json.RawMessage
-	// NowText has the columns that the user asked to become text. Each maps to an
-	// expression that reads the source's text as the type stored so far, or is NULL.
+	// NowText has the columns that the user asked to become text. One may map to an extra
+	// column of the source, which holds its text read as the type stored so far, or NULL.
 	NowText map[string]string
 }
 
@@ -127,18 +130,24 @@ type recorder struct {
 	now       time.Time
 	// repeats is the recorded run that has the same time as this one.
 	repeats *Entry
+	// openEnd is the value of Settings.OpenEnd.
+	openEnd sql.NullString
 	plan    *plan
 	before  census
 	tally   tally
 	scratch []string
+	// putBack restores what had to make way for a change of type.
+	putBack []engine.Statement
 	result  Result
 }
 
 func (r *recorder) record(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
+		r.session.TuneForLargeJoins,
 		r.hook(r.Before),
 		r.openTable,
 		r.placeInTime,
+		r.importSource,
 		r.makePlan,
 		r.inspectTable,
 		r.findChanges,
@@ -171,6 +180,20 @@ func (r *recorder) openTable(ctx context.Context) (err error) {
 	_, err = r.table.Validity(r.Settings)
 	r.isHistory = err == nil
 	return err
+}
+
+func (r *recorder) importSource(ctx context.Context) error {
+	if r.Source.Dump == nil {
+		return nil
+	}
+	query, scratch, err := r.session.Import(ctx, r.Source.Dump, r.Table, "source")
+	if err != nil {
+		return fmt.Errorf("cannot load the source: %w", err)
+	}
+	if r.Source.Query, r.Source.Rows = query, r.Source.Dump.Rows; scratch != "" {
+		r.scratch = append(r.scratch, scratch)
+	}
+	return nil
 }
 
 // findChanges first assumes that keys are sound, which is cheap, and looks

@@ -18,15 +18,25 @@ type column struct {
 	Type engine.Type
 	// Incoming and Stored read the two sides as that type.
 	Incoming, Stored string
+	// AsBefore is the source's extra column for one that becomes text.
+	AsBefore string
 
 	// stored is the history's column as it is now, or as it will be added.
 	stored engine.Column
 	isNew  bool
-	// asBefore is set for a column that becomes text, and with it the alias of the check or key part that reads it.
-	asBefore, respelledBy, respelledKey string
+	// These are the aliases of the check and the key part that read AsBefore.
+	respelledBy, respelledKey string
 }
 
 func (c column) changesType() bool { return c.Type != c.stored.Type }
+
+// restored undoes Dialect.Exact. Text needs no cast, which could cut it short.
+func (c column) restored(d engine.Dialect, value string) string {
+	if c.Type.Kind == engine.Text || d.Exact(value, c.Type) == value {
+		return value
+	}
+	return cast(d, value, c.Type)
+}
 
 // matchColumns pairs the source's columns with the history's and settles their types.
 func (r *recorder) matchColumns(ctx context.Context, incoming []engine.Column) ([]column, error) {
@@ -38,16 +48,21 @@ func (r *recorder) matchColumns(ctx context.Context, incoming []engine.Column) (
 				"rename it, or rename the history's in snapshot_meta_column_names", source.Name)
 		}
 		c := column{Name: d.Quote(source.Name), Alias: fmt.Sprint("c", i+1), Type: source.Type}
+		if extra, asked := r.Source.NowText[source.Name]; asked && source.Type.Kind != engine.Text {
+			c.Type = engine.TextType()
+		} else if extra != "" {
+			c.AsBefore = d.Quote(extra)
+		}
 		stored, found := r.table.Column(source.Name)
-		if found {
+		// Where letter case tells columns apart, the source may have both.
+		if found && (stored.Name == source.Name || !slices.Contains(engine.Names(incoming), stored.Name)) {
 			var err error
-			c.asBefore = r.Source.NowText[source.Name]
-			if c.Type, err = r.settleType(ctx, stored, source); err != nil {
+			if c.Type, err = r.settleType(ctx, stored, engine.Column{Name: source.Name, Type: c.Type}); err != nil {
 				return nil, err
 			}
 			c.Stored = convert(d, d.Quote(stored.Name), stored.Type, c.Type)
 		} else {
-			stored, c.isNew, c.Stored = source, true, cast(d, "null", c.Type)
+			stored, c.isNew, c.Stored = engine.Column{Name: source.Name, Type: c.Type}, true, cast(d, "null", c.Type)
 		}
 		c.stored, c.StoredName = stored, d.Quote(stored.Name)
 		c.Incoming = convert(d, c.Name, source.Type, c.Type)
@@ -125,7 +140,7 @@ func (r *recorder) createStatements() []engine.Statement {
 	var statements []engine.Statement
 	if r.Table.Schema != "" {
 		statements = append(statements, engine.Statement{
-			Purpose: "create the schema", SQL: "create schema if not exists " + r.Table.Beside("").SQL(p),
+			Purpose: "create the schema", SQL: p.CreateSchema(r.Table),
 		})
 	}
 	return append(statements, engine.Statement{
@@ -135,9 +150,10 @@ func (r *recorder) createStatements() []engine.Statement {
 }
 
 // alterStatements add and widen columns, and note each in the result.
-func (r *recorder) alterStatements() []engine.Statement {
+func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, error) {
 	p := r.plan
 	var statements []engine.Statement
+	var retyped []string
 	step := func(sql, purpose, note string, args ...any) {
 		statements = append(statements, engine.Statement{Purpose: purpose, SQL: sql})
 		r.result.Notes = append(r.result.Notes, fmt.Sprintf(note, args...))
@@ -147,6 +163,7 @@ func (r *recorder) alterStatements() []engine.Statement {
 			"add column "+name, "column %q is new (%s)", name, p.TypeName(t))
 	}
 	retype := func(c engine.Column, to engine.Type) {
+		retyped = append(retyped, c.Name)
 		step(p.ChangeType(p.History, p.Quote(c.Name), to), "change the type of column "+c.Name,
 			"column %q goes from %s to %s", c.Name, p.TypeName(c.Type), p.TypeName(to))
 	}
@@ -166,7 +183,13 @@ func (r *recorder) alterStatements() []engine.Statement {
 	if _, found := r.table.Column(r.Settings.Meta.IsDeleted); !found && p.Deletes == NewRecord {
 		add(r.Settings.Meta.IsDeleted, engine.TextType(), " default 'False'")
 	}
-	return append(statements, r.respellStatements()...)
+	statements = append(statements, r.respellStatements()...)
+	if retyped == nil {
+		return statements, nil
+	}
+	drop, restore, err := r.session.Dependents(ctx, r.table.Relation, retyped)
+	r.putBack = restore
+	return append(drop, statements...), err
 }
 
 // respellStatements leave the key for last, because the others find their rows by its old spelling.

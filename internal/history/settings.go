@@ -54,6 +54,8 @@ type Settings struct {
 	BadKeys    BadKeys `json:"bad_keys"`
 	MaxDeletes string  `json:"max_deletes"`
 	MaxFuture  string  `json:"max_future"`
+	// Indexes is nil to index a table that asof creates, and to leave any other as it is.
+	Indexes *bool `json:"indexes,omitempty"`
 }
 
 // MetaColumns names the columns that a history has beside its source's.

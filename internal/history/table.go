@@ -19,6 +19,7 @@ type Table struct {
 	Last *Entry
 
 	session   engine.Session
+	entry     engine.Entry
 	hasLedger bool
 }
 
@@ -41,7 +42,7 @@ func Open(ctx context.Context, session engine.Session, name engine.Relation) (*T
 	if found < 0 {
 		return t, nil
 	}
-	if entries[found].IsView {
+	if t.entry = entries[found]; t.entry.IsView {
 		return nil, refuse("%s is a view, and a history must be a table", t.Relation)
 	}
 	if t.Columns, err = session.Describe(ctx, "select * from "+t.SQL(session)); err != nil {
@@ -56,7 +57,7 @@ func List(ctx context.Context, session engine.Session, beside engine.Relation) (
 	entries, err := session.Relations(ctx, beside)
 	var names []string
 	for _, entry := range entries {
-		if slices.Contains(entries, engine.Entry{Name: entry.Name + ledgerSuffix}) {
+		if slices.Contains(entries, engine.Entry{Name: LedgerName(entry.Name)}) {
 			names = append(names, entry.Name)
 		}
 	}

@@ -11,7 +11,10 @@ import (
 )
 
 func (r *recorder) write(ctx context.Context) error {
-	statements := r.writeStatements()
+	statements, err := r.writeStatements(ctx)
+	if err != nil {
+		return err
+	}
 	for _, table := range r.scratch {
 		statements = append(statements, engine.Statement{Purpose: "drop a scratch table", SQL: "drop table " + table})
 	}
@@ -22,16 +25,20 @@ func (r *recorder) write(ctx context.Context) error {
 	return execute(ctx, r.session, statements)
 }
 
-func (r *recorder) writeStatements() []engine.Statement {
+func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, error) {
 	if r.result.Repeated && !r.changesSettings() {
-		return nil
+		return nil, nil
+	}
+	dropIndexes, createIndexes, err := r.indexStatements(ctx)
+	if err != nil {
+		return nil, err
 	}
 	var statements []engine.Statement
 	outcome := recorded
-	if r.plan.Exists {
-		statements = r.alterStatements()
-	} else {
+	if !r.plan.Exists {
 		statements, outcome, r.result.Created = r.createStatements(), created, true
+	} else if statements, err = r.alterStatements(ctx); err != nil {
+		return nil, err
 	}
 	changes := r.changeSet()
 	entry := Entry{
@@ -48,7 +55,7 @@ func (r *recorder) writeStatements() []engine.Statement {
 		Entry: entry, outcome: outcome, source: r.Source.Name, counts: r.result.Counts,
 		message: strings.Join(r.result.Notes, "\n"),
 	}
-	return slices.Concat(statements, r.plan.Apply(changes), r.table.ledgerStatements(row, r.now))
+	return slices.Concat(dropIndexes, statements, r.plan.Apply(changes), r.putBack, createIndexes, r.table.ledgerStatements(row, r.now)), nil
 }
 
 // changesSettings reports that the latest run is repeated with something new to keep.
@@ -59,7 +66,7 @@ func (r *recorder) changesSettings() bool {
 	}
 	now, _ := json.Marshal([]any{r.Settings, r.Source.Reading})
 	before, _ := json.Marshal([]any{last.Settings, last.Reading})
-	return !bytes.Equal(now, before) || len(r.Source.NowText) > 0
+	return !bytes.Equal(now, before) || slices.ContainsFunc(r.plan.Columns, column.changesType)
 }
 
 func (r *recorder) changeSet() engine.ChangeSet {
@@ -72,27 +79,29 @@ func (r *recorder) changeSet() engine.ChangeSet {
 	if p.Deletes == NewRecord {
 		set.Opens, set.Opened = "c.acts", set.Opened+counts.Deleted
 	}
-	storedName := func(name string) string {
-		if stored, found := r.table.Column(name); found {
-			name = stored.Name
-		}
-		return p.Quote(name)
-	}
 	fill := func(name, value string) {
 		set.Columns, set.Values = append(set.Columns, name), append(set.Values, value)
 	}
-	set.EndColumn = storedName(meta.ValidTo)
+	set.EndColumn = r.storedName(meta.ValidTo)
 	for _, c := range p.Columns {
-		fill(c.StoredName, "c."+c.Alias)
+		fill(c.StoredName, c.restored(p, "c."+c.Alias))
 	}
-	fill(storedName(meta.ID), "c.version_id")
-	fill(storedName(meta.UpdatedAt), "c.updated_at")
-	fill(storedName(meta.ValidFrom), "c.starts_at")
+	fill(r.storedName(meta.ID), "c.version_id")
+	fill(r.storedName(meta.UpdatedAt), "c.updated_at")
+	fill(r.storedName(meta.ValidFrom), "c.starts_at")
 	if p.OpenEnd != "" {
 		fill(set.EndColumn, p.OpenEnd)
 	}
 	if _, found := r.table.Column(meta.IsDeleted); found || p.Deletes == NewRecord {
-		fill(storedName(meta.IsDeleted), "case when c.outcome = 'deleted' then 'True' else 'False' end")
+		fill(r.storedName(meta.IsDeleted), "case when c.outcome = 'deleted' then 'True' else 'False' end")
 	}
 	return set
+}
+
+// storedName quotes a meta column's name in the letter case that the table has.
+func (r *recorder) storedName(name string) string {
+	if stored, found := r.table.Column(name); found {
+		name = stored.Name
+	}
+	return r.session.Quote(name)
 }

@@ -86,8 +86,10 @@ func readOwnSettings(s *history.Settings, own *document.Value) error {
 	if columns := own.Get("columns"); !columns.IsNull() {
 		return columns.Errorf("meta.asof.columns is not supported: every column is versioned (Type 2); remove it, or list columns under ignore")
 	}
-	if backdate := own.Get("backdate"); !backdate.IsNull() && !backdate.IsBool() {
-		return backdate.Errorf("meta.asof.backdate must be true or false")
+	for _, name := range []string{"backdate", "indexes"} {
+		if value := own.Get(name); !value.IsNull() && !value.IsBool() {
+			return value.Errorf("meta.asof.%s must be true or false", name)
+		}
 	}
 	changesNoRun := func(*document.Value) {}
 	return readMapping("meta.asof", own, map[string]func(*document.Value){
@@ -96,6 +98,7 @@ func readOwnSettings(s *history.Settings, own *document.Value) error {
 		"max_future":   func(v *document.Value) { s.MaxFuture = v.Text() },
 		"bad_keys":     func(v *document.Value) { s.BadKeys = history.BadKeys(v.Text()) },
 		"backdate":     func(v *document.Value) { s.Backdate = v.Bool(true) },
+		"indexes":      func(v *document.Value) { s.Indexes = new(v.Bool(true)) },
 		"expect_every": changesNoRun,
 		"created_at":   changesNoRun,
 	})

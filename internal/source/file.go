@@ -21,6 +21,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
 )
 
 //go:embed sql
@@ -40,6 +41,7 @@ type File struct {
 	// path leads to the bytes that are to be read next: the file, or its latest copy.
 	path    string
 	scratch string
+	copies  int
 }
 
 // IsPipe reports whether a path can be read only once.
@@ -172,13 +174,12 @@ func (f *File) rewrite(filter func(io.Reader) (io.Reader, error)) error {
 func unchanged(r io.Reader) (io.Reader, error) { return r, nil }
 
 // replace goes on with a new working copy.
-func (f *File) replace(write func(io.Writer) error) (err error) {
-	if f.scratch == "" {
-		if f.scratch, err = os.MkdirTemp("", "asof-"); err != nil {
-			return err
-		}
+func (f *File) replace(write func(io.Writer) error) error {
+	path, err := f.workingPath("copy")
+	if err != nil {
+		return err
 	}
-	copied, err := os.CreateTemp(f.scratch, "copy")
+	copied, err := os.Create(path)
 	if err != nil {
 		return err
 	}
@@ -189,6 +190,15 @@ func (f *File) replace(write func(io.Writer) error) (err error) {
 	return nil
 }
 
+// workingPath returns a new path that Close will clear.
+func (f *File) workingPath(purpose string) (_ string, err error) {
+	if f.scratch == "" {
+		f.scratch, err = os.MkdirTemp("", "asof-")
+	}
+	f.copies++
+	return filepath.Join(f.scratch, fmt.Sprint(purpose, f.copies)), err
+}
+
 // sqlPath spells the path so that DuckDB takes it for neither a pattern nor a URL.
 func (f *File) sqlPath(d engine.Dialect) (string, error) {
 	absolute, err := filepath.Abs(f.path)
@@ -196,5 +206,5 @@ func (f *File) sqlPath(d engine.Dialect) (string, error) {
 		err = f.rewrite(unchanged) // there is no way to spell it
 		absolute = f.path
 	}
-	return d.Literal(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(absolute)), err
+	return d.Literal(duckdb.LiteralPattern(absolute)), err
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,8 +27,8 @@ type Typed struct {
 	Rows int64
 	// Empty lists the columns that still have no type, because they have had no value.
 	Empty []string
-	// NowText has the columns that become text, with an expression over Query's
-	// columns that reads each as its stored type, or is NULL.
+	// NowText has the columns that become text. Each maps to an extra column of
+	// Query, which holds it read as its stored type, or NULL.
 	NowText map[string]string
 }
 
@@ -107,16 +108,19 @@ func (e *Extract) Surveyed(ctx context.Context, wanted map[string]Wanted) (*Type
 	if err := e.survey(ctx, surveyed); err != nil {
 		return nil, err
 	}
-	nowText, shown := map[string]string{}, shownBy(surveyed)
+	nowText, asStored, shown := map[string]string{}, "", shownBy(surveyed)
 	for _, c := range surveyed {
 		if c.becomesText() {
-			nowText[c.name] = e.asStored(c, shown)
+			nowText[c.name] = fmt.Sprint(" before ", len(nowText)) // no name in a file begins with a space
+			asStored += ", " + e.asStored(c, shown) + " as " + e.session.Quote(nowText[c.name])
 		} else if err := e.settle(ctx, c, shown); err != nil {
 			return nil, err
 		}
 	}
 	typed := e.typed(slices.DeleteFunc(columns, func(c *typedColumn) bool { return c.unnamed && c.empty && c.stored == nil }))
-	typed.NowText = nowText
+	if typed.NowText = nowText; asStored != "" {
+		typed.Query = "select *" + asStored + " from (" + typed.Query + ") as typed_cells"
+	}
 	return typed, nil
 }
 

@@ -23,7 +23,7 @@ type Options struct {
 	UpdatedAt                      *string
 	Strategy, Deletes              string
 	BadKeys, MaxDeletes, MaxFuture string
-	Backdate                       *bool
+	Backdate, Indexes              *bool
 	// Types has entries of the form COLUMN=TYPE.
 	Types   []string
 	Reading source.Options
@@ -74,6 +74,7 @@ func (o Options) over(s history.Settings, columns []string) history.Settings {
 	if o.Backdate != nil {
 		s.Backdate = *o.Backdate
 	}
+	s.Indexes = cmp.Or(o.Indexes, s.Indexes)
 	s.Strategy = cmp.Or(history.Strategy(o.Strategy), s.Strategy)
 	s.Deletes = cmp.Or(history.Deletes(strings.ReplaceAll(o.Deletes, "-", "_")), s.Deletes)
 	s.BadKeys = cmp.Or(history.BadKeys(o.BadKeys), s.BadKeys)
@@ -113,6 +114,13 @@ type memory struct {
 	Types map[string]string `json:"types,omitempty"`
 	// Empty lists the stored columns that have had no value, and so have no type yet.
 	Empty []string `json:"empty_columns,omitempty"`
+}
+
+// after returns the memory once a source with these columns was read, some of them empty.
+func (m memory) after(columns, empty []string) memory {
+	others := slices.DeleteFunc(slices.Clone(m.Empty), func(name string) bool { return slices.Contains(columns, name) })
+	m.Empty = slices.Sorted(slices.Values(append(others, empty...)))
+	return m
 }
 
 func recall(last *history.Entry) (m memory, err error) {

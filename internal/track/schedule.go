@@ -15,7 +15,7 @@ import (
 	"asof/internal/source"
 )
 
-// Extract is one file with its table and its time.
+// Extract is one file, or one copy of a server's rows, with its table and its time.
 type Extract struct {
 	Path  string
 	Table engine.Relation
@@ -24,23 +24,29 @@ type Extract struct {
 	isLast bool
 	// piped is the copy that ReadPipe made.
 	piped *source.File
+	// copied is what FromServer read.
+	copied *source.Copy
 }
 
 // ReadPipe copies an extract that comes through a pipe, and leaves a file alone. It comes before the
 // database is opened, since the program at the other end may be slow, or may use that database.
 func (e *Extract) ReadPipe(stdin io.Reader) (err error) {
-	if source.IsPipe(e.Path) {
+	if e.copied == nil && source.IsPipe(e.Path) {
 		e.piped, err = source.Open(e.Path, stdin)
 	}
 	return err
 }
 
-// Close removes ReadPipe's copy, if Record has not.
+// Close removes the copy of a pipe or of a server's rows.
 func (e *Extract) Close() error {
-	if e.piped == nil {
+	switch {
+	case e.piped != nil:
+		return e.piped.Close()
+	case e.copied != nil:
+		return e.copied.Close()
+	default:
 		return nil
 	}
-	return e.piped.Close()
 }
 
 // Schedule gives each file its table and time, and puts them in time order.
@@ -93,6 +99,14 @@ func (o Options) place(path string, names *fileNames) (Extract, error) {
 			extract.Table.Name = ""
 		}
 	}
+	if o.rename(&extract); extract.Table.Name == "" {
+		return extract, fmt.Errorf("no table can be named after %q; name one with --as", path)
+	}
+	return extract, nil
+}
+
+// rename lays --at and --as over the time and the table that an extract has by itself.
+func (o Options) rename(extract *Extract) {
 	if o.At != nil {
 		extract.At = *o.At
 	}
@@ -102,8 +116,4 @@ func (o Options) place(path string, names *fileNames) (Extract, error) {
 			extract.Table = engine.Relation{Schema: schema, Name: name}
 		}
 	}
-	if extract.Table.Name == "" {
-		return extract, fmt.Errorf("no table can be named after %q; name one with --as", path)
-	}
-	return extract, nil
 }

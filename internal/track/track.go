@@ -19,41 +19,49 @@ import (
 	"asof/internal/suggest"
 )
 
-// Record puts one extract into its table, in a transaction of its own. The session must be DuckDB's.
-func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (_ *history.Result, err error) {
-	file := extract.piped
-	if file == nil {
-		if file, err = source.Open(extract.Path, nil); err != nil {
-			return nil, err
-		}
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	t := &tracker{session: session, options: options, isLast: extract.isLast, file: file, run: history.Run{
-		Table: extract.Table, At: extract.At, Zone: "UTC", Settings: firstSettings(),
-		Source:          history.Source{Name: file.Name, Checksum: file.Checksum},
+// Record puts one extract into its table, in a transaction of its own.
+func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (result *history.Result, err error) {
+	t := &tracker{session: session, options: options, isLast: extract.isLast, run: history.Run{
+		Table: extract.Table, At: extract.At, Zone: "UTC", Settings: firstSettings(), Source: history.Source{Name: extract.Path},
 		AllowMassDelete: options.AllowMassDelete, DryRun: options.DryRun,
 	}}
-	// DuckDB cannot tell the size of a text file, takes it to be small, and would hash
-	// all its columns. The plan is written so that the side to hash comes second.
-	if _, err := session.Exec(ctx, "set disabled_optimizers = 'build_side_probe_side'"); err != nil {
-		return nil, err
-	}
 	if t.table, err = history.Open(ctx, session, extract.Table); err != nil {
 		return nil, err
 	}
-	result, err := t.record(ctx)
+	if t.reader, err = source.NewReader(ctx, session); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, t.reader.Close()) }()
+	// DuckDB cannot tell the size of a text file, takes it to be small, and would hash
+	// all its columns. The plan is written so that the side to hash comes second.
+	if _, err := t.reader.Exec(ctx, "set disabled_optimizers = 'build_side_probe_side'"); err != nil {
+		return nil, err
+	}
+	if extract.copied != nil {
+		result, err = t.recordCopy(ctx, extract.copied)
+	} else {
+		if t.file = extract.piped; t.file == nil {
+			if t.file, err = source.Open(extract.Path, nil); err != nil {
+				return nil, err
+			}
+		}
+		defer func() { err = errors.Join(err, t.file.Close()) }()
+		t.run.Source = history.Source{Name: t.file.Name, Checksum: t.file.Checksum}
+		result, err = t.recordFile(ctx)
+	}
 	if err == nil {
 		return result, nil
 	}
 	if !errors.As(err, new(*history.Refusal)) && !errors.As(err, new(WrongCall)) && t.table.Last != nil {
 		err = errors.Join(err, t.table.NoteRefusal(ctx, t.run, err))
 	}
-	return nil, fmt.Errorf("%s: %w", file.Name, err)
+	return nil, fmt.Errorf("%s: %w", t.run.Source.Name, err)
 }
 
 // tracker is the recording of one extract.
 type tracker struct {
 	session engine.Session
+	reader  *source.Reader
 	options Options
 	isLast  bool
 	file    *source.File
@@ -64,7 +72,7 @@ type tracker struct {
 	extract            *source.Extract
 }
 
-func (t *tracker) record(ctx context.Context) (*history.Result, error) {
+func (t *tracker) recordFile(ctx context.Context) (*history.Result, error) {
 	if err := t.recall(); err != nil {
 		return nil, err
 	}
@@ -79,10 +87,10 @@ func (t *tracker) record(ctx context.Context) (*history.Result, error) {
 		}
 	}
 	var err error
-	if t.extract, err = t.file.Read(ctx, t.session, t.how(), expected); err != nil {
+	if t.extract, err = t.file.Read(ctx, t.reader, t.how(), expected); err != nil {
 		return nil, err
 	}
-	if err := t.applyFlags(ctx, append(stored, t.extract.Names()...)); err != nil {
+	if err := t.applyFlags(append(stored, t.extract.Names()...), func() ([][]string, error) { return t.extract.KeyCandidates(ctx) }); err != nil {
 		return nil, err
 	}
 	wanted, err := t.wantedTypes(stored)
@@ -143,10 +151,14 @@ func (t *tracker) how() source.How {
 	return source.How{Given: t.options.Reading, Remembered: t.remembered.Options}
 }
 
-func (t *tracker) applyFlags(ctx context.Context, columns []string) error {
+func (t *tracker) applyFlags(columns []string, keyCandidates func() ([][]string, error)) error {
 	s := t.options.over(t.run.Settings, columns)
 	if len(s.Key) == 0 {
-		return t.askForKey(ctx)
+		candidates, err := keyCandidates()
+		if err != nil {
+			return err
+		}
+		return t.askForKey(candidates, columns)
 	}
 	if stored := t.run.Settings.Key; stored != nil {
 		if !slices.Equal(slices.Sorted(slices.Values(s.Key)), slices.Sorted(slices.Values(stored))) {
@@ -162,12 +174,11 @@ func (t *tracker) applyFlags(ctx context.Context, columns []string) error {
 	return nil
 }
 
-func (t *tracker) askForKey(ctx context.Context) error {
-	candidates, err := t.extract.KeyCandidates(ctx)
-	if err != nil {
-		return err
-	}
+func (t *tracker) askForKey(candidates [][]string, columns []string) error {
 	message := fmt.Sprintf("the first run of %s needs --key, the column that tells its rows apart", t.table.Relation)
+	if len(candidates) == 0 && t.file == nil {
+		return WrongCall{fmt.Errorf("%s; there is no primary key, so choose from %s", message, strings.Join(columns, ", "))}
+	}
 	if len(candidates) == 0 {
 		return WrongCall{fmt.Errorf("%s; no column does that alone, so repeat --key for several of %s", message, strings.Join(t.extract.Names(), ", "))}
 	}
@@ -198,7 +209,7 @@ func (t *tracker) wantedTypes(stored []string) (map[string]source.Wanted, error)
 	for _, name := range names {
 		w := source.Wanted{IsKey: slices.Contains(t.run.Settings.Key, name)}
 		if column, found := t.table.Column(name); found {
-			if w.Stored = &column.Type; !slices.Contains(t.memory.Empty, name) {
+			if w.Stored = new(t.reader.TypeFor(column.Type)); !slices.Contains(t.memory.Empty, name) {
 				w.Type = w.Stored
 			}
 		}
@@ -221,13 +232,13 @@ func (t *tracker) wantedTypes(stored []string) (map[string]source.Wanted, error)
 }
 
 func (t *tracker) recordAs(ctx context.Context, typed *source.Typed) (_ *history.Result, err error) {
-	names := t.extract.Names()
-	kept := t.memory
-	kept.Empty = slices.DeleteFunc(slices.Clone(kept.Empty), func(name string) bool { return slices.Contains(names, name) })
-	kept.Empty = slices.Sorted(slices.Values(append(kept.Empty, typed.Empty...)))
-	t.run.Source.Query, t.run.Source.Rows, t.run.Source.NowText = typed.Query, typed.Rows, typed.NowText
-	if t.run.Source.Reading, err = json.Marshal(kept); err != nil {
+	from := &t.run.Source
+	from.Query, from.Rows, from.NowText = typed.Query, typed.Rows, typed.NowText
+	if from.Reading, err = json.Marshal(t.memory.after(t.extract.Names(), typed.Empty)); err != nil {
 		return nil, err
+	}
+	if from.Dump, err = t.reader.Dump(ctx, t.file, typed.Query); err != nil {
+		return nil, t.extract.Explain(err)
 	}
 	result, err := history.Record(ctx, t.session, t.run)
 	if refusal, ok := errors.AsType[*history.Refusal](err); ok && refusal.NullKey {

@@ -13,6 +13,8 @@ type dialect struct{}
 // Dialect returns DuckDB's spelling, for use without a session.
 func Dialect() engine.Dialect { return dialect{} }
 
+func (dialect) Name() string { return "duckdb" }
+
 func (dialect) Quote(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
@@ -42,7 +44,7 @@ func (dialect) JoinOrBothNull(left, right string) string {
 	return left + " is not distinct from " + right
 }
 
-func (dialect) RowID(columns []engine.Column) string {
+func (dialect) RowID(_ engine.Entry, columns []engine.Column) string {
 	if slices.ContainsFunc(columns, func(c engine.Column) bool { return strings.EqualFold(c.Name, "rowid") }) {
 		return ""
 	}
@@ -53,6 +55,12 @@ func (dialect) Scratch(_ engine.Relation, purpose string) (name, createAs string
 	name = "temp.main.asof_" + purpose
 	return name, "create or replace temp table " + name + " as"
 }
+
+func (d dialect) CreateSchema(of engine.Relation) string {
+	return "create schema if not exists " + of.Beside("").SQL(d)
+}
+
+func (dialect) CreateIndex(engine.Index) string { return "" }
 
 func (d dialect) ChangeType(table, column string, to engine.Type) string {
 	return fmt.Sprintf("alter table %s alter column %s type %s", table, column, d.TypeName(to))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -44,32 +43,13 @@ func (s *session) Describe(ctx context.Context, query string) ([]engine.Column, 
 	return columns, err
 }
 
-func (s *session) Relations(ctx context.Context, beside engine.Relation) ([]engine.Entry, error) {
-	orCurrent := func(name, current string) string {
-		if name == "" {
-			return current
-		}
-		return s.Literal(name)
-	}
-	there := fmt.Sprintf("lower(database_name) = lower(%s) and lower(schema_name) = lower(%s)",
-		orCurrent(beside.Database, "current_database()"), orCurrent(beside.Schema, "current_schema()"))
-	query := "select table_name, false from duckdb_tables() where " + there +
-		" union all select view_name, true from duckdb_views() where not internal and " + there
-	var entries []engine.Entry
-	err := engine.Each(ctx, s, query, func(row *sql.Rows) error {
-		var entry engine.Entry
-		err := row.Scan(&entry.Name, &entry.IsView)
-		entries = append(entries, entry)
-		return err
-	})
-	return entries, err
-}
-
 // Begin takes no lock of its own, because one process holds the whole file.
 func (s *session) Begin(ctx context.Context, _ engine.Relation) error {
 	_, err := s.Exec(ctx, "begin")
 	return err
 }
+
+func (*session) TuneForLargeJoins(context.Context) error { return nil }
 
 func (s *session) Commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {

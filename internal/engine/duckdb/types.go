@@ -28,6 +28,9 @@ var plainTypes = []engine.Type{
 	{Name: "TIMESTAMP", Kind: engine.Timestamp, Scale: 6},
 	{Name: "TIMESTAMP_NS", Kind: engine.Timestamp, Scale: 9},
 	{Name: "TIMESTAMP WITH TIME ZONE", Kind: engine.TimestampTZ, Scale: 6},
+	{Name: "TIME", Kind: engine.TimeOfDay, Scale: 6},
+	{Name: "UUID", Kind: engine.UUID},
+	{Name: "BLOB", Kind: engine.Binary},
 	{Name: "JSON", Kind: engine.Nested},
 }
 
@@ -54,6 +57,8 @@ func ParseType(name string) engine.Type {
 	}
 	return t
 }
+
+func (dialect) ParseType(name string) engine.Type { return ParseType(name) }
 
 func (dialect) TypeName(t engine.Type) string {
 	if t.Name != "" {

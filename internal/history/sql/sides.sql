@@ -11,7 +11,7 @@ select {{if .Careful}}distinct {{end}}true as present
     {{- range .Checks}}{{if .Incoming}}{{.Incoming}} as {{.Alias}}, {{end}}{{end}}
     {{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
   from (
-    select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Incoming}} as {{.Name}}{{end}}
+    select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Incoming}} as {{.Name}}{{with .AsBefore}}, {{.}}{{end}}{{end}}
     from (
 {{.Source}}
     ) as source

@@ -1,0 +1,112 @@
+package postgres
+
+import (
+	"fmt"
+	"strings"
+
+	"asof/internal/engine"
+)
+
+// maxName is the most bytes that a name can have.
+const maxName = 63
+
+type dialect struct {
+	// version is server_version_num, and zero without a session.
+	version int
+	// scratchSuffix is set for a role that may create no temporary tables.
+	scratchSuffix string
+}
+
+// Dialect returns PostgreSQL's spelling, for use without a session.
+func Dialect() engine.Dialect { return dialect{} }
+
+func (dialect) Name() string { return "postgres" }
+
+func (dialect) Quote(name string) string {
+	return `"` + strings.ReplaceAll(withoutNUL(name), `"`, `""`) + `"`
+}
+
+// Literal means the same whatever standard_conforming_strings says.
+func (dialect) Literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(withoutNUL(text), "'", "''") + "'"
+	if strings.Contains(text, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}
+
+// withoutNUL replaces the one character that the server can neither store nor be sent.
+func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
+
+func (dialect) MD5(text string) string { return "md5(" + text + ")" }
+
+func (dialect) NextMicrosecond(timestamp string) string {
+	return timestamp + " + interval '1 microsecond'"
+}
+
+// Exact compares text in the database's collation, which unlike a column's always tells
+// all texts apart. Types with no equality, or with a loose one, are compared as text.
+func (d dialect) Exact(value string, t engine.Type) string {
+	switch {
+	case hasExactEquality(t):
+		return value
+	case t.Element != nil && t.Element.Kind == engine.Text:
+		return "cast(" + value + ` as text[]) collate "default"`
+	default:
+		return "cast(" + value + ` as text) collate "default"`
+	}
+}
+
+// JoinOrBothNull uses arrays, in which NULLs are equal. IS NOT DISTINCT FROM cannot be hashed.
+func (dialect) JoinOrBothNull(left, right string) string {
+	return "array[" + left + "] = array[" + right + "]"
+}
+
+func (dialect) RowID(table engine.Entry, _ []engine.Column) string {
+	if table.IsPartitioned {
+		return "" // ctid repeats from one partition to the next
+	}
+	return "ctid"
+}
+
+// Scratch falls back on a plain table, which no other session sees if one transaction creates and drops it.
+func (d dialect) Scratch(beside engine.Relation, purpose string) (name, createAs string) {
+	name, kind := "pg_temp.asof_"+purpose, "temp"
+	if d.scratchSuffix != "" {
+		name, kind = beside.Beside("asof_"+purpose+d.scratchSuffix).SQL(d), "unlogged"
+	}
+	return name, fmt.Sprintf("drop table if exists %s;\ncreate %s table %[1]s as", name, kind)
+}
+
+func (d dialect) CreateSchema(of engine.Relation) string {
+	return d.block(render("create schema", d.Literal(of.Schema)))
+}
+
+func (d dialect) CreateIndex(index engine.Index) string {
+	return d.block(render("create index", map[string]any{"Index": index, "NullsCanBeEqual": d.version >= 150000}))
+}
+
+func (d dialect) ChangeType(table, column string, to engine.Type) string {
+	return fmt.Sprintf("alter table %s alter column %s type %s using cast(%[2]s as %[3]s)", table, column, d.TypeName(to))
+}
+
+func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
+	return engine.UpdateThenInsert(set)
+}
+
+// block makes a statement of PL/pgSQL code.
+func (dialect) block(code string) string {
+	quote := "$asof$"
+	for strings.Contains(code, quote) {
+		quote = "$_" + quote[1:]
+	}
+	return "do " + quote + "\n" + code + "\n" + quote
+}
+
+// schemaOf gives the name of a relation's schema as an expression.
+func (d dialect) schemaOf(relation engine.Relation) string {
+	if relation.Schema == "" {
+		return "current_schema()"
+	}
+	return d.Literal(relation.Schema)
+}

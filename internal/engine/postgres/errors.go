@@ -1,0 +1,48 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"asof/internal/engine"
+)
+
+const lockNotAvailable = "55P03"
+
+// translate parts the gist of a server's error from its advice.
+func translate(err error) error {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err
+	}
+	return &engine.Error{Message: failure.Message, Code: failure.Code, Detail: strings.TrimSpace(failure.Detail + "\n" + failure.Hint)}
+}
+
+func hasCode(err error, code string) bool {
+	failure, ok := errors.AsType[*engine.Error](err)
+	return ok && failure.Code == code
+}
+
+// orCancelled tells a statement that asof stopped from one that failed.
+func orCancelled(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func lockFailure(table engine.Relation, err error) error {
+	if hasCode(err, lockNotAvailable) {
+		return fmt.Errorf("another session has held %s for longer than lock_timeout; try again when it is done", table)
+	}
+	return fmt.Errorf("cannot lock %s: %w", table, err)
+}
+
+// nameTooLong is for a name that the server would cut short without an error.
+func nameTooLong(name string) error {
+	return fmt.Errorf("the name %q is longer than the %d bytes that PostgreSQL keeps; choose a shorter one", name, maxName)
+}

@@ -1,0 +1,157 @@
+package postgres
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"embed"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"asof/internal/engine"
+)
+
+//go:embed sql
+var sqlFiles embed.FS
+
+var render = engine.Templates(sqlFiles, "sql/*.sql")
+
+type session struct {
+	dialect
+	db    *Database
+	conn  *sql.Conn
+	types map[typeID]engine.Type
+}
+
+func (s *session) setUp(ctx context.Context) error {
+	var mayUseTemp bool
+	if _, err := s.Exec(ctx, strings.Join(append([]string{render("spell values exactly", nil)}, s.db.options.SetUp...), ";\n")); err != nil {
+		return err
+	}
+	err := engine.Scan(ctx, s, "select has_database_privilege(current_database(), 'temp'), current_setting('server_version_num')::integer",
+		&mayUseTemp, &s.version)
+	if !mayUseTemp {
+		s.scratchSuffix = "_" + strings.ToLower(rand.Text()[:10])
+	}
+	return err
+}
+
+// wire lends the connection for what database/sql cannot do.
+func (s *session) wire(use func(*pgconn.PgConn) error) error {
+	return translate(s.conn.Raw(func(conn any) error { return use(conn.(*stdlib.Conn).Conn().PgConn()) }))
+}
+
+func (s *session) Exec(ctx context.Context, statements string) (written int64, err error) {
+	err = s.wire(func(conn *pgconn.PgConn) error {
+		results := conn.Exec(ctx, statements)
+		for results.NextResult() {
+			tag, _ := results.ResultReader().Close() // its error is also that of the whole
+			written = tag.RowsAffected()
+		}
+		return results.Close()
+	})
+	return written, orCancelled(ctx, err)
+}
+
+func (s *session) Query(ctx context.Context, query string) (*sql.Rows, error) {
+	if strings.Contains(query, ";") { // the protocol takes one statement at a time here
+		if earlier, last := engine.SplitOffLast(query); earlier != "" {
+			if _, err := s.Exec(ctx, earlier); err != nil {
+				return nil, err
+			}
+			query = last
+		}
+	}
+	rows, err := s.conn.QueryContext(ctx, query)
+	return rows, orCancelled(ctx, translate(err))
+}
+
+// Begin takes two locks. The first is on the table's name, and holds before the table
+// exists. The second keeps out other writers and VACUUM, which would move rows, but no reader.
+func (s *session) Begin(ctx context.Context, table engine.Relation) (err error) {
+	if len(table.Name) > maxName {
+		return nameTooLong(table.Name)
+	}
+	// At any stricter level, this transaction would not see the run that it waited for.
+	if _, err := s.Exec(ctx, "begin isolation level read committed"); err != nil || table.Name == "" {
+		return err
+	}
+	lock := func(wait bool) error {
+		_, err := s.Exec(ctx, s.block(render("lock", map[string]any{"Schema": s.schemaOf(table), "Name": s.Literal(table.Name), "Wait": wait})))
+		return err
+	}
+	if err = lock(false); hasCode(err, lockNotAvailable) {
+		if s.db.options.Waiting != nil {
+			s.db.options.Waiting(table)
+		}
+		if _, err = s.Exec(ctx, "rollback and chain"); err == nil {
+			err = lock(true)
+		}
+	}
+	if err != nil {
+		err = errors.Join(lockFailure(table, err), s.Rollback())
+	}
+	return err
+}
+
+func (s *session) TuneForLargeJoins(ctx context.Context) error {
+	_, err := s.Exec(ctx, render("tune for large joins", nil))
+	return err
+}
+
+func (s *session) Commit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.wire(func(conn *pgconn.PgConn) error {
+		if conn.TxStatus() == 'E' { // the server would roll back, and call that a success
+			return errors.New("cannot commit, because a statement of the transaction failed")
+		}
+		// An interrupt during the commit would leave its outcome unknown.
+		return conn.Exec(context.WithoutCancel(ctx), "commit").Close()
+	})
+}
+
+// Rollback has nothing to do on a connection that is gone.
+func (s *session) Rollback() error {
+	err := s.wire(func(conn *pgconn.PgConn) error {
+		if conn.IsClosed() {
+			return nil
+		}
+		return conn.Exec(context.Background(), "rollback").Close()
+	})
+	if errors.Is(err, sql.ErrConnDone) {
+		return nil
+	}
+	return err
+}
+
+// Now is not the time at which the transaction began, since it may have waited for another.
+func (s *session) Now(ctx context.Context) (now time.Time, err error) {
+	err = engine.Scan(ctx, s, "select clock_timestamp()", &now)
+	return now, err
+}
+
+func (s *session) Zone(context.Context) (zone string, err error) {
+	err = s.wire(func(conn *pgconn.PgConn) error {
+		zone = conn.ParameterStatus("TimeZone")
+		return nil
+	})
+	return zone, err
+}
+
+func (s *session) SetZone(ctx context.Context, zone string) error {
+	_, err := s.Exec(ctx, "set time zone "+s.Literal(zone))
+	return err
+}
+
+func (s *session) Close() error {
+	if err := s.conn.Close(); !errors.Is(err, sql.ErrConnDone) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+{{/* A role's own settings could round floats, or spell times and bytes so that ids and dumps differ. */}}
+{{define "spell values exactly"}}
+set datestyle = 'ISO'; set intervalstyle = 'postgres'; set extra_float_digits = 3; set bytea_output = 'hex'
+{{end}}
+
+{{define "lock"}}
+declare
+  place text := format('%I.%I', coalesce({{.Schema}}, ''), {{.Name}});
+begin
+  {{- if .Wait}}
+  perform pg_advisory_xact_lock(hashtextextended('asof ' || place, 0));
+  {{- else}}
+  if not pg_try_advisory_xact_lock(hashtextextended('asof ' || place, 0)) then raise lock_not_available; end if;
+  {{- end}}
+  if exists (select from pg_class as c join pg_namespace as n on n.oid = c.relnamespace
+      where n.nspname = {{.Schema}} and c.relname = {{.Name}} and c.relkind in ('r', 'p')) then
+    execute 'lock table ' || place || ' in share row exclusive mode{{if not .Wait}} nowait{{end}}';
+  end if;
+end
+{{end}}
+
+{{/*
+Compiling a statement that runs once costs more than it saves. Memory is raised in
+step with the server's size, and not where it was set for this role or session.
+*/}}
+{{define "tune for large joins"}}
+set local jit = off;
+select set_config('work_mem', wanted || 'kB', true)
+from pg_settings, least(262144, pg_size_bytes(current_setting('effective_cache_size')) / 1024 / 16) as wanted
+where name = 'work_mem' and source in ('default', 'configuration file') and setting::bigint < wanted
+{{end}}
+
+{{define "begin export"}}
+begin isolation level repeatable read, read only;
+set local time zone 'UTC'
+{{end}}
+
+{{/* IF NOT EXISTS would ask for the right to create schemas even if it exists. */}}
+{{define "create schema"}}
+begin
+  if not exists (select from pg_namespace where nspname = {{.}}) then
+    execute format('create schema %I', {{.}});
+  end if;
+exception when duplicate_schema or unique_violation then null;
+end
+{{end}}
+
+{{/* An expression that is not immutable cannot be indexed, and then there is no index. */}}
+{{define "create index"}}
+begin
+  {{- with .Index}}
+  create {{if .Unique}}unique {{end}}index {{.Name}} on {{.Table}} (({{join .Parts "), ("}}))
+    {{- if and .NullsAreEqual $.NullsCanBeEqual}} nulls not distinct{{end}}{{with .Where}} where {{.}}{{end}};
+  {{- end}}
+exception when invalid_object_definition then null;
+end
+{{end}}

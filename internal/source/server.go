@@ -1,0 +1,75 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"asof/internal/engine"
+	"asof/internal/engine/postgres"
+)
+
+// Server names a table or a query on a PostgreSQL server.
+type Server struct {
+	URL, Table, Query string
+}
+
+// Copy is what a server held at one moment. Close removes it from the disk.
+type Copy struct {
+	*engine.Dump
+	// Name tells where it came from, without a user or a password.
+	Name string
+	// At is on the server's clock.
+	At time.Time
+	// Table and Key are a table's own name and primary key.
+	Table string
+	Key   []string
+
+	folder string
+}
+
+// Read copies the rows, in one read-only transaction, for an engine of that name.
+func (s Server) Read(ctx context.Context, forEngine string) (c *Copy, err error) {
+	db, err := postgres.Open(ctx, s.URL, postgres.Options{})
+	if err != nil {
+		return nil, NotReached{err}
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	session, err := db.Session(ctx)
+	if err != nil {
+		return nil, NotReached{err}
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+
+	c = &Copy{Name: "a query at " + db.Address()}
+	earlier, query := engine.SplitOffLast(s.Query)
+	if s.Table != "" {
+		table, err := postgres.FindTable(ctx, session, s.Table)
+		if err != nil {
+			return nil, NotReached{fmt.Errorf("%s: %w", db.Address(), err)}
+		}
+		c.Name, c.Table, c.Key = table.String()+" at "+db.Address(), table.Name, table.Key
+		query = "select * from " + table.SQL(session)
+	} else if earlier != "" || query == "" {
+		return nil, NotReached{errors.New("--query must hold one query")}
+	}
+	if c.At, err = session.Now(ctx); err != nil {
+		return nil, err
+	}
+	if c.folder, err = os.MkdirTemp("", "asof-"); err != nil {
+		return nil, err
+	}
+	if c.Dump, err = session.Export(ctx, query, filepath.Join(c.folder, "dump"), forEngine); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot read %s: %w", c.Name, err), c.Close())
+	}
+	return c, nil
+}
+
+// NotReached is a server, table or query that was named wrongly, or is not there.
+type NotReached struct{ error }
+
+// Close ends the use of the dump.
+func (c *Copy) Close() error { return os.RemoveAll(c.folder) }
