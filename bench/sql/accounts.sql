@@ -35,7 +35,7 @@ create table accounts as
 select {{template "columns" .}}
 from (
   select i, case when {{.Random "i" 6}} % 100 < {{.Changed}} then 4 else 3 end as v
-  from {{template "keys" (printf "%d * 1002 / 1000" .Keys | printf "cast(%s as bigint)")}}
+  from {{template "keys" (printf "%d * 1.002" .Keys | printf "cast(%s as bigint)")}}
   where {{.Random "i" 7}} % 1000 <> 0
 ) as k
 {{end}}
