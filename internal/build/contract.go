@@ -54,13 +54,13 @@ func (j *job) checkContract(ctx context.Context) error {
 	if err != nil {
 		return project.WithDetail(err)
 	}
-	if breaches := breaches(promised, built); breaches != nil {
+	if breaches := j.breaches(promised, built); breaches != nil {
 		return j.node.Properties.Errorf("%s breaks its contract:\n  %s", j.node.Label(), strings.Join(breaches, "\n  "))
 	}
 	return nil
 }
 
-func breaches(promised, built []engine.Column) []string {
+func (j *job) breaches(promised, built []engine.Column) []string {
 	var found []string
 	changes := compareColumns(promised, built)
 	for _, column := range changes.removed {
@@ -71,15 +71,23 @@ func breaches(promised, built []engine.Column) []string {
 	}
 	for _, column := range changes.retyped {
 		want, _ := findColumn(promised, column.Name)
-		if want.Type.Kind != engine.Decimal || column.Type.Kind != engine.Decimal { // a contract leaves the digits open
+		if !j.keepsPromise(want.Type, column.Type) {
 			found = append(found, fmt.Sprintf("%s is %s in the model, but %s in the contract", column.Name, column.Type.Name, want.Type.Name))
 		}
 	}
 	return found
 }
 
+// keepsPromise tells the types that differ in name and that dbt takes for the same. A contract leaves the digits open.
+func (j *job) keepsPromise(promised, built engine.Type) bool {
+	if j.onPostgres() {
+		return api.DriverType(promised) == api.DriverType(built)
+	}
+	return promised.Kind == engine.Decimal && built.Kind == engine.Decimal
+}
+
 // createContracted declares the table first, so that the engine enforces its constraints.
-func (j *job) createContracted(ctx context.Context, table string) error {
+func (j *job) createContracted(ctx context.Context, create, table string) error {
 	var names, definitions []string
 	for _, column := range j.contractColumns() {
 		constraints, err := j.constraints(column)
@@ -93,14 +101,14 @@ func (j *job) createContracted(ctx context.Context, table string) error {
 	if err != nil {
 		return err
 	}
-	if err := j.execUsers(ctx, createTable(table, append(definitions, constraints...))); err != nil {
+	if err := j.execUsers(ctx, create+columnList(append(definitions, constraints...))); err != nil {
 		return err
 	}
-	return j.createAs(ctx, fmt.Sprintf("insert into %s (%s) select %[2]s from", table, strings.Join(names, ", ")), j.result.SQL)
+	return j.execUsers(ctx, fmt.Sprintf("insert into %s (%s) select %[2]s from (%s\n) as model", table, strings.Join(names, ", "), j.result.SQL))
 }
 
-func createTable(table string, definitions []string) string {
-	return "create table " + table + " (\n  " + strings.Join(definitions, ",\n  ") + "\n)"
+func columnList(definitions []string) string {
+	return " (\n  " + strings.Join(definitions, ",\n  ") + "\n)"
 }
 
 // constraints spells those of a column, or of the model.

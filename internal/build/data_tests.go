@@ -107,12 +107,7 @@ func (j *job) storeFailures(ctx context.Context, query string) error {
 	if err := j.lookAtStored(ctx); err != nil {
 		return err
 	}
-	return j.transaction(ctx, func(ctx context.Context) error {
-		if j.stored != "" {
-			if err := j.exec(ctx, j.dropStored()); err != nil {
-				return err
-			}
-		}
+	return j.transaction(ctx, j.makeWay, func(ctx context.Context) error {
 		return j.createAs(ctx, "create "+cmp.Or(how.Text(), "table")+" "+j.table()+" as", query)
 	})
 }

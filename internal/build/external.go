@@ -130,7 +130,10 @@ func (r *run) viewExternalParents(ctx context.Context) error {
 		j := r.newJob(ctx, n)
 		file, err := j.externalFile()
 		if err == nil {
-			err = j.execUsers(ctx, createSchema(n))
+			_, err = j.open(ctx)
+		}
+		if err == nil {
+			err = r.createSchema(ctx, j.session, schemaOf(n))
 		}
 		if err == nil {
 			err = j.replaceWithView(ctx, j.readExternal(file))

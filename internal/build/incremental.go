@@ -28,6 +28,12 @@ func (j *job) checkIncremental() error {
 	if !slices.Contains([]string{"append", "delete+insert", "merge"}, j.strategy()) {
 		return j.config.Get("incremental_strategy").Errorf("asof cannot run the incremental strategy %s; it has append, delete+insert and merge", j.strategy())
 	}
+	for _, key := range []string{"merge_update_condition", "merge_insert_condition", "merge_update_set_expressions"} {
+		if value := j.config.Get(key); value.Bool(false) && j.onPostgres() {
+			j.project.Warn(value.Errorf("%s is for DuckDB, and has no effect on PostgreSQL", key))
+			j.config = j.config.Without(key)
+		}
+	}
 	for _, key := range []string{"merge_clauses", "merge_on_using_columns"} {
 		if value := j.config.Get(key); value.Bool(false) && j.strategy() == "merge" {
 			return value.Errorf("asof cannot follow %s; it merges on unique_key", key)
@@ -46,13 +52,8 @@ func (j *job) checkIncremental() error {
 
 func (j *job) buildIncremental(ctx context.Context) error {
 	// The model has asked is_incremental of the database as it is now, so this must too.
-	entries, err := j.session.Relations(ctx, j.place())
-	if err != nil {
+	if err := j.lookAgain(ctx); err != nil {
 		return err
-	}
-	j.stored = ""
-	if entry, found := project.FindEntry(entries, j.place().Name); found {
-		j.stored = project.KindOf(entry)
 	}
 	if j.stored != "table" || j.isFullRefresh() {
 		return j.buildTable(ctx)
@@ -68,6 +69,9 @@ type increment struct {
 	KeyIsList                        bool
 	Predicates, Columns, Assignments []string
 	UpdateIf, InsertIf               []string
+	OnPostgres                       bool
+	// Equals compares the keys of a merge.
+	Equals string
 }
 
 func (j *job) addIncrement(ctx context.Context) error {
@@ -86,6 +90,10 @@ func (j *job) addIncrement(ctx context.Context) error {
 		Predicates:  j.config.Get("predicates").Or(j.config.Get("incremental_predicates")).Texts(),
 		Assignments: j.assignments(columns),
 		UpdateIf:    j.config.Get("merge_update_condition").Texts(), InsertIf: j.config.Get("merge_insert_condition").Texts(),
+		OnPostgres: j.onPostgres(), Equals: "=",
+	}
+	if in.OnPostgres && !in.KeyIsList && j.project.Root.Settings.Get("flags", "enable_truthy_nulls_equals_macro").Bool(false) {
+		in.Equals = "is not distinct from"
 	}
 	write := "append"
 	if j.strategy() == "merge" {
@@ -113,8 +121,13 @@ func (j *job) followSchemaChange(ctx context.Context, scratch string) ([]string,
 		return nil, err
 	}
 	changes := compareColumns(stored, incoming)
+	if j.onPostgres() {
+		if changes.retyped, err = j.lengthenTexts(ctx, stored, changes.retyped); err != nil {
+			return nil, err
+		}
+	}
 	switch mode := j.onSchemaChange(); {
-	case mode == "ignore" && changes.removed != nil && j.strategy() != "merge":
+	case mode == "ignore" && changes.removed != nil && (j.strategy() != "merge" || j.onPostgres()):
 		return nil, fmt.Errorf("the model no longer has %s; set on_schema_change, or pass --full-refresh", strings.Join(engine.Names(changes.removed), ", "))
 	case mode == "ignore":
 		return slices.DeleteFunc(engine.Names(stored), func(name string) bool { return containsFold(engine.Names(changes.removed), name) }), nil
@@ -130,10 +143,53 @@ func (j *job) followSchemaChange(ctx context.Context, scratch string) ([]string,
 	for _, column := range changes.removed {
 		statements = append(statements, fmt.Sprintf("alter table %s drop column %s", j.table(), j.session.Quote(column.Name)))
 	}
-	for _, column := range changes.retyped {
+	if err := j.exec(ctx, statements...); err != nil {
+		return nil, project.WithDetail(err)
+	}
+	_, err = j.retype(ctx, changes.retyped) // the views on those columns stay dropped, as in dbt
+	return engine.Names(incoming), err
+}
+
+// lengthenTexts makes room for longer texts, whatever on_schema_change says, and returns the other changes of type.
+func (j *job) lengthenTexts(ctx context.Context, stored, retyped []engine.Column) (others []engine.Column, err error) {
+	var longer []engine.Column
+	for _, column := range retyped {
+		old, _ := findColumn(stored, column.Name)
+		switch isText := func(t engine.Type) bool { return t.Kind == engine.Text && t.Size >= 0 }; {
+		case !isText(old.Type) || !isText(column.Type):
+			others = append(others, column)
+		case !old.Type.Holds(column.Type) && !j.hasContract():
+			longer = append(longer, column)
+		}
+	}
+	restore, err := j.retype(ctx, longer)
+	if err != nil {
+		return nil, err
+	}
+	return others, j.exec(ctx, restore...)
+}
+
+// retype changes the types of columns. It drops the views that stand in the way, and returns what would restore them.
+func (j *job) retype(ctx context.Context, columns []engine.Column) (restore []string, err error) {
+	if columns == nil {
+		return nil, nil
+	}
+	drops, restores, err := j.session.Dependents(ctx, j.place(), engine.Names(columns))
+	if err != nil {
+		return nil, err
+	}
+	statements := sqlOf(drops)
+	for _, column := range columns {
 		statements = append(statements, j.session.ChangeType(j.table(), j.session.Quote(column.Name), column.Type))
 	}
-	return engine.Names(incoming), j.exec(ctx, statements...)
+	return sqlOf(restores), j.exec(ctx, statements...)
+}
+
+func sqlOf(statements []engine.Statement) (texts []string) {
+	for _, statement := range statements {
+		texts = append(texts, statement.SQL)
+	}
+	return texts
 }
 
 // assignments are what a merge sets in a row that it finds.
@@ -150,7 +206,13 @@ func (j *job) assignments(columns []string) []string {
 		return names
 	}
 	if chosen := j.config.Get("merge_update_columns").Texts(); chosen != nil {
+		all := columns
 		columns = unquoted(chosen)
+		for i, name := range columns { // a name may be in another letter case
+			if at := slices.IndexFunc(all, func(own string) bool { return strings.EqualFold(own, name) }); at >= 0 {
+				columns[i] = all[at]
+			}
+		}
 	}
 	left := unquoted(append(j.config.Get("merge_exclude_columns").Texts(), expressions.Keys()...))
 	for _, name := range columns {

@@ -20,9 +20,11 @@ type job struct {
 	config  *document.Value
 	scope   *project.Scope
 	session engine.Session
-	// stored is what stands under the node's name: table, view or nothing.
+	// stored is the kind of what stands under the node's name, if anything does.
 	stored string
-	result Result
+	// outgoing is the kind of the old relation, once that has been set aside.
+	outgoing string
+	result   Result
 }
 
 func (r *run) runJob(ctx context.Context, n *project.Node, thread int) Result {
@@ -159,14 +161,17 @@ func (j *job) isFullRefresh() bool {
 
 // transaction runs the work between the node's hooks, completely or not at all.
 func (j *job) transaction(ctx context.Context, work ...step) error {
+	if err := j.clearLeftovers(ctx); err != nil {
+		return err
+	}
 	if err := j.session.Begin(ctx, j.place()); err != nil {
 		return err
 	}
 	err := steps(ctx, slices.Concat([]step{j.begin}, work, []step{j.end, j.session.Commit})...)
 	if err != nil {
-		err = errors.Join(err, j.session.Rollback())
+		return errors.Join(err, j.session.Rollback())
 	}
-	return err
+	return j.dropOutgoing(ctx)
 }
 
 // begin and end are the first and last steps of a node's transaction.
@@ -175,7 +180,7 @@ func (j *job) begin(ctx context.Context) error {
 }
 
 func (j *job) end(ctx context.Context) error {
-	return steps(ctx, j.hooks(project.PostHook, true), j.persistDocs, j.applyGrants)
+	return steps(ctx, j.revokeOthers, j.hooks(project.PostHook, true), j.persistDocs, j.applyGrants)
 }
 
 func (j *job) header(ctx context.Context) error {

@@ -19,10 +19,12 @@ type materialization struct {
 }
 
 const (
-	sharedMacros = " run_hooks"
+	sharedMacros = " run_hooks apply_grants get_grant_sql get_revoke_sql get_create_index_sql"
 	viewMacros   = sharedMacros + " create_view_as get_create_view_as_sql"
 	tableMacros  = sharedMacros + " create_table_as get_create_table_as_sql"
 	seedMacros   = sharedMacros + " should_full_refresh create_csv_table reset_csv_table load_csv_rows get_seed_column_quoted_csv"
+
+	materializedViewMacros = sharedMacros + " should_full_refresh get_create_materialized_view_as_sql refresh_materialized_view"
 
 	externalMacros    = tableMacros + " write_to_file external_location"
 	incrementalMacros = tableMacros + ` should_full_refresh get_merge_sql get_delete_insert_merge_sql get_insert_into_sql
@@ -47,13 +49,15 @@ func (j *job) materialization() (how materialization, err error) {
 		how = materialization{build: (*job).buildView, macros: viewMacros}
 	case name == "table":
 		how = materialization{build: (*job).buildTable, macros: tableMacros}
-	case name == "external":
+	case name == materializedView && j.onPostgres():
+		how = materialization{build: (*job).buildMaterializedView, macros: materializedViewMacros}
+	case name == "external" && !j.onPostgres():
 		how = materialization{check: (*job).checkExternal, build: (*job).buildExternal, macros: externalMacros}
 	case name == "incremental":
 		how = materialization{check: (*job).checkIncremental, build: (*job).buildIncremental, macros: incrementalMacros, createsInPlace: true}
 	default:
-		return how, j.config.Get("materialized").Errorf(
-			"asof cannot run the materialization %q; it has view, table, incremental, ephemeral and external", name)
+		return how, j.config.Get("materialized").Errorf("asof cannot run the materialization %q; it has view, table, incremental, "+
+			"ephemeral and external on DuckDB, and materialized_view in place of external on PostgreSQL", name)
 	}
 	if how.check != nil {
 		if err := how.check(j); err != nil {

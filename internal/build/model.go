@@ -2,7 +2,9 @@ package build
 
 import (
 	"context"
-	"fmt"
+
+	"asof/internal/project"
+	"asof/internal/project/api"
 )
 
 func (j *job) buildView(ctx context.Context) error {
@@ -12,8 +14,8 @@ func (j *job) buildView(ctx context.Context) error {
 }
 
 func (j *job) replaceWithView(ctx context.Context, query string) error {
-	if j.stored == "table" {
-		if err := j.exec(ctx, j.dropStored()); err != nil {
+	if j.stored != "view" || j.onPostgres() { // which replaces a view only with one that has the same columns
+		if err := j.makeWay(ctx); err != nil {
 			return err
 		}
 	}
@@ -24,28 +26,36 @@ func (j *job) buildTable(ctx context.Context) error {
 	return j.transaction(ctx, j.checkContract, j.replaceTable, j.createIndexes)
 }
 
-// replaceTable builds beside a table that exists, because the model may read it.
-func (j *job) replaceTable(ctx context.Context) error {
+func (j *job) replaceTable(ctx context.Context) error { return j.replace(ctx, "table", j.createTable) }
+
+// replace builds beside a relation that exists, because the model may read it, and others may meanwhile.
+func (j *job) replace(ctx context.Context, kind string, create func(context.Context, api.Relation) error) error {
 	if j.stored == "" {
-		return j.createTable(ctx, j.table())
+		return create(ctx, j.node.Relation)
 	}
-	beside, bare := j.node.Relation, j.node.Relation
-	beside.Path[2] += "__dbt_tmp" // dbt's name, so that either tool clears up after the other
-	bare.Omitted = [3]bool{true, true, false}
-	if err := j.exec(ctx, "drop table if exists "+beside.String()); err != nil {
-		return err
-	}
-	if err := j.createTable(ctx, beside.String()); err != nil {
-		return err
-	}
-	return j.exec(ctx, j.dropStored(), "alter table "+beside.String()+" rename to "+bare.String())
+	incoming := j.beside(incomingSuffix)
+	return steps(ctx,
+		func(ctx context.Context) error {
+			if j.onPostgres() { // clearLeftovers has seen to it
+				return nil
+			}
+			return j.exec(ctx, dropping(kind, incoming))
+		},
+		func(ctx context.Context) error { return create(ctx, incoming) },
+		j.makeWay,
+		func(ctx context.Context) error { return j.exec(ctx, renaming(kind, incoming, j.node.Relation)) },
+	)
 }
 
-func (j *job) createTable(ctx context.Context, table string) error {
-	if j.hasContract() {
-		return j.createContracted(ctx, table)
+func (j *job) createTable(ctx context.Context, table api.Relation) error {
+	create := "create table " + table.String()
+	if j.onPostgres() && j.config.Get("unlogged").Bool(false) {
+		create = "create unlogged table " + table.String()
 	}
-	return j.createAs(ctx, "create table "+table+" as", j.result.SQL)
+	if j.hasContract() {
+		return j.createContracted(ctx, create, table.String())
+	}
+	return j.createAs(ctx, create+" as", j.result.SQL)
 }
 
 // createAs keeps the query on the statement's first line, so that the engine's line numbers are the compiled file's.
@@ -53,7 +63,12 @@ func (j *job) createAs(ctx context.Context, words, query string) error {
 	return j.execUsers(ctx, words+" ("+query+"\n)")
 }
 
-// dropStored allows for a hook that has dropped it already.
-func (j *job) dropStored() string {
-	return fmt.Sprintf("drop %s if exists %s cascade", j.stored, j.table())
+// lookAgain is for a model that builds on what is stored, which a hook or a cascade may have dropped since the run began.
+func (j *job) lookAgain(ctx context.Context) error {
+	entries, err := j.session.Relations(ctx, j.place())
+	j.stored = ""
+	if entry, found := project.FindEntry(j.session, entries, j.place().Name); found {
+		j.stored = project.KindOf(entry)
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"asof/internal/engine"
@@ -12,7 +13,8 @@ import (
 // that is done once: each node changes only its own entry.
 type schema struct {
 	// entries are what stood in it when the nodes began, by lower-case name.
-	entries map[string]engine.Entry
+	entries map[string][]engine.Entry
+	dialect engine.Dialect
 	// err fails the schema's nodes, and no others.
 	err error
 }
@@ -23,17 +25,18 @@ func (r *run) createSchemas(ctx context.Context, session engine.Session) error {
 	r.schemas = map[engine.Relation]*schema{}
 	for _, n := range r.Nodes {
 		if (n.Kind.IsBuilt() || r.storesFailures(n)) && n.Err == nil && r.schemas[schemaOf(n)] == nil {
-			_, err := session.Exec(ctx, createSchema(n))
-			r.schemas[schemaOf(n)] = &schema{entries: map[string]engine.Entry{}, err: err}
+			r.schemas[schemaOf(n)] = &schema{err: r.createSchema(ctx, session, schemaOf(n))}
 		}
 	}
 	return ctx.Err()
 }
 
-func createSchema(n *project.Node) string {
-	relation := n.Relation
-	relation.Path[2] = ""
-	return "create schema if not exists " + relation.String()
+func (r *run) createSchema(ctx context.Context, session engine.Session, name engine.Relation) error {
+	if own := r.project.Target.Database; r.onPostgres() && name.Database != "" && !strings.EqualFold(name.Database, own) {
+		return fmt.Errorf("it is in the database %s, which a connection to %s cannot reach", name.Database, own)
+	}
+	_, err := session.Exec(ctx, session.CreateSchema(name))
+	return err
 }
 
 func (r *run) listSchemas(ctx context.Context, session engine.Session) error {
@@ -42,16 +45,18 @@ func (r *run) listSchemas(ctx context.Context, session engine.Session) error {
 		if err != nil {
 			return err
 		}
+		schema.dialect, schema.entries = session, map[string][]engine.Entry{}
 		for _, entry := range entries {
-			schema.entries[strings.ToLower(entry.Name)] = entry
+			key := strings.ToLower(entry.Name)
+			schema.entries[key] = append(schema.entries[key], entry)
 		}
 	}
 	return nil
 }
 
-// kindOf returns table or view, or nothing if the name is free.
+// kindOf returns nothing if the name is free.
 func (s *schema) kindOf(name string) string {
-	if entry, found := s.entries[strings.ToLower(name)]; found {
+	if entry, found := project.FindEntry(s.dialect, s.entries[strings.ToLower(name)], name); found {
 		return project.KindOf(entry)
 	}
 	return ""

@@ -1,9 +1,13 @@
 package build
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,8 +15,6 @@ import (
 	"asof/internal/project"
 	"asof/internal/report"
 )
-
-const rowsPerInsert = 1000
 
 // seedLoad is a seed on its way into its table.
 type seedLoad struct {
@@ -24,7 +26,7 @@ type seedLoad struct {
 }
 
 func (j *job) loadSeed(ctx context.Context) error {
-	if j.stored == "view" {
+	if j.stored != "" && j.stored != "table" {
 		return fmt.Errorf("%s is a view; drop it, or give the seed another name", j.place())
 	}
 	file, err := j.readSeed()
@@ -48,7 +50,7 @@ func (j *job) loadSeed(ctx context.Context) error {
 	j.result.Rows = int64(len(file.rows))
 	j.result.Message = report.Counted(j.result.Rows, "row")
 	if j.stored == "" || j.isFullRefresh() {
-		return j.transaction(ctx, s.create, s.fill, j.createIndexes)
+		return j.transaction(ctx, j.makeWay, s.create, s.fill, j.createIndexes)
 	}
 	return j.transaction(ctx, s.empty, func(ctx context.Context) error {
 		if err := s.fill(ctx); err != nil {
@@ -63,10 +65,7 @@ func (s seedLoad) create(ctx context.Context) error {
 	for i, column := range s.columns {
 		definitions[i] = column + " " + s.types[i].sql
 	}
-	if s.stored != "" {
-		return s.exec(ctx, s.dropStored(), createTable(s.table(), definitions))
-	}
-	return s.exec(ctx, createTable(s.table(), definitions))
+	return s.exec(ctx, "create table "+s.table()+columnList(definitions))
 }
 
 // empty keeps the table, as dbt does, and so its types.
@@ -87,7 +86,7 @@ func (s seedLoad) fill(ctx context.Context) error {
 	if s.project.Target.Type == "duckdb" && s.config.Get("fast").Bool(true) {
 		return s.copy(ctx)
 	}
-	return s.insert(ctx)
+	return s.bulkLoad(ctx)
 }
 
 // copy lets DuckDB read the file, as dbt-duckdb does, so that each cell gets the same value.
@@ -109,30 +108,54 @@ func (s seedLoad) copy(ctx context.Context) error {
 	return nil
 }
 
-func (s seedLoad) insert(ctx context.Context) error {
-	for rows := range slices.Chunk(s.rows, rowsPerInsert) {
-		tuples := make([]string, len(rows))
-		for i, row := range rows {
-			values := make([]string, len(row))
-			for column, cell := range row {
-				values[column] = s.literal(column, cell)
-			}
-			tuples[i] = inParentheses(values)
-		}
-		if err := s.exec(ctx, fmt.Sprintf("insert into %s %s values\n%s", s.table(), inParentheses(s.columns), strings.Join(tuples, ",\n"))); err != nil {
-			return err
+// bulkLoad hands the engine the cells as asof has read them.
+func (s seedLoad) bulkLoad(ctx context.Context) (err error) {
+	dump := &engine.Dump{Rows: s.result.Rows}
+	if dump.Columns, err = s.session.Describe(ctx, "select "+strings.Join(s.columns, ", ")+" from "+s.table()); err != nil || dump.Rows == 0 {
+		return err
+	}
+	for i, column := range dump.Columns {
+		hasOffset := func(row []string) bool { return s.types[i].sql == "timestamp" && endsInOffset.MatchString(row[i]) }
+		if column.Type.Kind == engine.Timestamp && slices.ContainsFunc(s.rows, hasOffset) { // such a time moves to the session's zone
+			dump.Columns[i].Type = engine.Type{Kind: engine.TimestampTZ, Scale: 6}
 		}
 	}
-	return nil
+	folder, err := os.MkdirTemp("", "asof-seed-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	dump.Path = filepath.Join(folder, "rows")
+	if err := s.write(dump); err != nil {
+		return err
+	}
+	query, scratch, err := s.session.Import(ctx, dump, s.place(), "seed")
+	if err == nil {
+		err = s.exec(ctx, "insert into "+s.table()+" "+inParentheses(s.columns)+" "+query)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot load the seed: %w", err)
+	}
+	if scratch == "" {
+		return nil
+	}
+	return s.exec(ctx, "drop table "+scratch)
 }
 
-func (s seedLoad) literal(column int, cell string) string {
-	if isNullCell(cell) {
-		return "null"
+var endsInOffset = regexp.MustCompile(`T.*[-+Z]`)
+
+func (s seedLoad) write(dump *engine.Dump) error {
+	escape := strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
+	var text bytes.Buffer
+	cells := make([]string, len(s.columns))
+	for _, row := range s.rows {
+		for i, cell := range row {
+			if cells[i] = `\N`; !isNullCell(cell) {
+				cells[i] = escape.Replace(s.types[i].value(cell))
+			}
+		}
+		length, _ := text.WriteString(strings.Join(cells, "\t") + "\n") // a Buffer takes every write
+		dump.LongestRow = max(dump.LongestRow, length)
 	}
-	if value, fits := s.types[column].read(cell); fits {
-		return s.session.Literal(value)
-	}
-	value, _ := s.types[column].read(strings.TrimSpace(cell))
-	return s.session.Literal(value)
+	return os.WriteFile(dump.Path, text.Bytes(), 0o600)
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,15 @@ type seedType struct {
 	sql string
 	// read returns a cell as the engine reads it, if the cell is of this type.
 	read func(cell string) (string, bool)
+}
+
+// value spells a cell that is of this type, perhaps between spaces.
+func (t seedType) value(cell string) string {
+	value, fits := t.read(cell)
+	if !fits {
+		value, _ = t.read(strings.TrimSpace(cell))
+	}
+	return value
 }
 
 // seedTypes are in dbt's order: a column has the first that fits all its cells.
@@ -58,7 +68,8 @@ func number(cell string) (string, bool) {
 	if negative {
 		digits = "-" + digits
 	}
-	_, err := strconv.ParseFloat(strings.ReplaceAll(digits, "_", ""), 64)
+	digits = strings.ReplaceAll(digits, "_", "")
+	_, err := strconv.ParseFloat(digits, 64)
 	return digits, err == nil && !strings.ContainsAny(digits, "xX")
 }
 
@@ -66,8 +77,18 @@ func number(cell string) (string, bool) {
 func wholeNumber(largest float64) func(string) (string, bool) {
 	return func(cell string) (string, bool) {
 		digits, ok := number(cell)
-		value, _ := strconv.ParseFloat(strings.ReplaceAll(digits, "_", ""), 64)
-		return digits, ok && value == math.Trunc(value) && -largest-1 <= value && value <= largest
+		value, _ := strconv.ParseFloat(digits, 64)
+		if !ok || value != math.Trunc(value) || value < -largest-1 || value > largest {
+			return digits, false
+		}
+		if plain, err := strconv.ParseInt(digits, 10, 64); err == nil {
+			return strconv.FormatInt(plain, 10), true
+		}
+		exact, _ := new(big.Rat).SetString(digits)
+		if exact == nil || !exact.IsInt() {
+			return digits, false
+		}
+		return exact.Num().String(), true
 	}
 }
 
@@ -84,8 +105,10 @@ func isoTime(cell string) (string, bool) {
 	}
 	for _, clock := range []string{"15:04:05", "15:04", "15"} {
 		for _, offset := range []string{"", "Z07:00", "Z0700", "Z07"} {
-			if _, err := time.Parse("2006-01-02T"+clock+offset, cell); err == nil {
-				return cell, true
+			if read, err := time.Parse("2006-01-02T"+clock+offset, cell); err == nil && offset == "" {
+				return read.Format("2006-01-02 15:04:05.999999"), true
+			} else if err == nil {
+				return read.Format("2006-01-02 15:04:05.999999-07:00"), true
 			}
 		}
 	}

@@ -20,6 +20,9 @@ func (j *job) takeSnapshot(ctx context.Context) error {
 	if project.IsBlank(j.result.SQL) {
 		return errors.New("the snapshot has no query")
 	}
+	if unlogged := j.config.Get("unlogged"); j.onPostgres() && unlogged.Bool(false) && j.stored == "" {
+		j.project.Warn(unlogged.Errorf("asof does not make a history unlogged, because a crash of the server would empty it"))
+	}
 	session := j.session
 	j.session = keptOpen{session}
 	defer func() { j.session = session }()

@@ -89,6 +89,7 @@ func (a *app) access(readOnly bool) profile.Access {
 		ReadOnly:    readOnly,
 		MemoryLimit: a.database.limit(),
 		Waiting:     func() { a.say("waiting for another process to let go of the database") },
+		WaitingFor:  a.sayWaitingFor,
 	}
 }
 

@@ -11,6 +11,8 @@ type Relation struct {
 type Entry struct {
 	Name   string
 	IsView bool
+	// IsMaterialized is set for a view that stores its rows.
+	IsMaterialized bool
 	// IsPartitioned is set for a table whose rows stand in other tables.
 	IsPartitioned bool
 }

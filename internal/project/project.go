@@ -111,6 +111,9 @@ func Open(options Options) (*Project, error) {
 	target := p.Target.Public().Jinja()
 	target.Freeze()
 	p.globals["target"], p.quiet["target"] = target, target
+	classes := api.Classes(p.Target.Type)
+	classes.Freeze()
+	p.globals["api"], p.quiet["api"] = classes, classes
 	return p, nil
 }
 

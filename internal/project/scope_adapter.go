@@ -79,7 +79,7 @@ func (s *Scope) listRelations(call jinja.Call, session engine.Session) (starlark
 	if err := call.Unpack("database", &database, "schema", &schema); err != nil {
 		return nil, err
 	}
-	place := engine.Relation{Database: string(database), Schema: string(schema)}
+	place := s.placeOf(api.Parts[api.Text]{database, schema})
 	entries, err := session.Relations(s.ctx, place)
 	relations := make([]starlark.Value, len(entries))
 	for i, entry := range entries {
@@ -88,16 +88,29 @@ func (s *Scope) listRelations(call jinja.Call, session engine.Session) (starlark
 	return starlark.NewList(relations), err
 }
 
+// placeOf reads a path under the project's quoting.
+func (s *Scope) placeOf(path api.Parts[api.Text]) engine.Relation {
+	relation := s.node.Relation
+	for i, part := range path {
+		relation.Path[i] = string(part)
+	}
+	return relation.Place()
+}
+
 func existing(beside engine.Relation, entry engine.Entry) api.Relation {
 	return api.NewRelation(beside.Beside(entry.Name), KindOf(entry))
 }
 
-// KindOf returns table or view.
+// KindOf returns table, view or materialized_view.
 func KindOf(entry engine.Entry) string {
-	if entry.IsView {
+	switch {
+	case entry.IsMaterialized:
+		return "materialized_view"
+	case entry.IsView:
 		return "view"
+	default:
+		return "table"
 	}
-	return "table"
 }
 
 func (s *Scope) getRelation(call jinja.Call, session engine.Session) (starlark.Value, error) {
@@ -105,20 +118,23 @@ func (s *Scope) getRelation(call jinja.Call, session engine.Session) (starlark.V
 	if err := call.Unpack("database", &path[0], "schema", &path[1], "identifier", &path[2]); err != nil {
 		return nil, err
 	}
-	place := engine.Relation{Database: string(path[0]), Schema: string(path[1]), Name: string(path[2])}
+	place := s.placeOf(path)
 	if s.hidesOwn && place == s.node.Relation.Place() {
 		return starlark.None, nil
 	}
 	entries, err := session.Relations(s.ctx, place)
-	if entry, found := FindEntry(entries, place.Name); found {
+	if entry, found := FindEntry(session, entries, place.Name); found {
 		return existing(place, entry), nil
 	}
 	return starlark.None, err
 }
 
-// FindEntry finds a table or a view by its name in any letter case.
-func FindEntry(entries []engine.Entry, name string) (engine.Entry, bool) {
-	if i := slices.IndexFunc(entries, func(e engine.Entry) bool { return strings.EqualFold(e.Name, name) }); i >= 0 {
+// FindEntry finds a table or a view by its name, in any letter case unless the engine tells those apart.
+func FindEntry(d engine.Dialect, entries []engine.Entry, name string) (engine.Entry, bool) {
+	isNamed := func(e engine.Entry) bool {
+		return e.Name == name || d.Name() != api.Postgres && strings.EqualFold(e.Name, name)
+	}
+	if i := slices.IndexFunc(entries, isNamed); i >= 0 {
 		return entries[i], true
 	}
 	return engine.Entry{}, false
@@ -130,15 +146,16 @@ func (s *Scope) getColumns(call jinja.Call, session engine.Session) (starlark.Va
 	if err := call.Unpack("relation", &relation); err != nil {
 		return nil, err
 	}
+	relation.FoldsCase = session.Name() == api.Postgres
 	place := relation.Place()
 	if isTemporary := place.Schema == "" && relation.Kind != "cte"; !isTemporary {
 		entries, err := session.Relations(s.ctx, place)
-		if _, found := FindEntry(entries, place.Name); !found {
+		if _, found := FindEntry(session, entries, place.Name); !found {
 			return starlark.NewList(nil), err
 		}
 	}
 	columns, err := session.Describe(s.ctx, "select * from "+place.SQL(session))
-	return api.Columns(columns), err
+	return api.Columns(session, columns), err
 }
 
 func (s *Scope) locationExists(call jinja.Call, session engine.Session) (starlark.Value, error) {
@@ -156,7 +173,7 @@ func (s *Scope) getQueryColumns(call jinja.Call, session engine.Session) (starla
 		return nil, err
 	}
 	columns, err := session.Describe(s.ctx, sql)
-	return api.Columns(columns), err
+	return api.QueryColumns(session, columns), err
 }
 
 func (s *Scope) adapterExecute(call jinja.Call, _ engine.Session) (starlark.Value, error) {

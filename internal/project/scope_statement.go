@@ -56,7 +56,8 @@ func (s *Scope) runQuery(call jinja.Call) (starlark.Value, error) {
 }
 
 func (s *Scope) execute(sql string, fetch bool) (response starlark.Value, table *api.Table, err error) {
-	response, table = api.Dict("_message", "OK", "code", nil, "rows_affected", nil), &api.Table{Print: s.project.Options.Log}
+	counted := api.Dict("_message", "OK", "code", nil, "rows_affected", nil)
+	response, table = counted, &api.Table{Print: s.project.Options.Log}
 	if IsBlank(sql) {
 		return response, table, nil
 	}
@@ -64,10 +65,14 @@ func (s *Scope) execute(sql string, fetch bool) (response starlark.Value, table 
 	if err != nil {
 		return nil, nil, err
 	}
+	var written int64
 	if fetch {
 		err = table.Fill(s.ctx, session, sql)
 	} else {
-		_, err = session.Exec(s.ctx, sql)
+		written, err = session.Exec(s.ctx, sql)
+	}
+	if session.Name() == api.Postgres { // dbt-duckdb gives no count
+		api.Set(counted, "rows_affected", max(written, int64(len(table.Rows))))
 	}
 	return response, table, WithDetail(err)
 }

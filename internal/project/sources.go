@@ -38,7 +38,8 @@ func (p *Project) placeSource(n *Node) (err error) {
 			cmp.Or(n.group.Get("schema").Text(), n.SourceName()),
 			cmp.Or(n.Properties.Get("identifier").Text(), n.Name),
 		},
-		Unquoted: unquoted(n.group.Get("quoting").Merged(n.Properties.Get("quoting"))),
+		Unquoted:  unquoted(n.group.Get("quoting").Merged(n.Properties.Get("quoting"))),
+		FoldsCase: p.Target.Type == api.Postgres,
 	}
 	if p.Target.Type == "duckdb" {
 		n.Relation.External, err = externalLocation(n)

@@ -6,7 +6,10 @@ select {{join .Columns ", "}} from {{.Increment}}
 {{end}}
 
 {{define "delete"}}
-{{if .KeyIsList}}
+{{if .OnPostgres}}
+delete from {{.Table}} as DBT_INTERNAL_DEST
+where ({{join .Key ", "}}) in (select {{join .Key ", "}} from {{.Increment}} as DBT_INTERNAL_SOURCE)
+{{else if .KeyIsList}}
 delete from {{.Table}} as DBT_INCREMENTAL_TARGET
 using {{.Increment}} as increment
 where true {{- range .Key}} and increment.{{.}} = DBT_INCREMENTAL_TARGET.{{.}}{{end}}
@@ -20,7 +23,7 @@ where ({{index .Key 0}}) in (select ({{index .Key 0}}) from {{.Increment}})
 {{define "merge"}}
 merge into {{.Table}} as DBT_INTERNAL_DEST
 using {{.Increment}} as DBT_INTERNAL_SOURCE
-on {{if .Key}}true{{else}}false{{end}} {{- range .Key}} and DBT_INTERNAL_SOURCE.{{.}} = DBT_INTERNAL_DEST.{{.}}{{end}}
+on {{if .Key}}true{{else}}false{{end}} {{- range .Key}} and DBT_INTERNAL_SOURCE.{{.}} {{$.Equals}} DBT_INTERNAL_DEST.{{.}}{{end}}
 {{template "and" .Predicates}}
 when matched {{template "and" .UpdateIf}}
   then update set {{join .Assignments ", "}}

@@ -12,7 +12,7 @@ func (s *session) Relations(ctx context.Context, beside engine.Relation) ([]engi
 	var entries []engine.Entry
 	err := engine.Each(ctx, s, render("relations", s.schemaOf(beside)), func(row *sql.Rows) error {
 		var entry engine.Entry
-		err := row.Scan(&entry.Name, &entry.IsView, &entry.IsPartitioned)
+		err := row.Scan(&entry.Name, &entry.IsView, &entry.IsMaterialized, &entry.IsPartitioned)
 		entries = append(entries, entry)
 		return err
 	})

@@ -20,12 +20,18 @@ type Column struct {
 	Fixed
 	Name, DataType         string
 	Size, Precision, Scale int
+	// keepsText is set where dbt gives no size to text that has none.
+	keepsText bool
 }
 
 // Columns returns a template's list of an engine's columns.
-func Columns(columns []engine.Column) *starlark.List {
+func Columns(d engine.Dialect, columns []engine.Column) *starlark.List {
 	values := make([]starlark.Value, len(columns))
 	for i, column := range columns {
+		if d.Name() == Postgres {
+			values[i] = postgresColumn(column)
+			continue
+		}
 		value := Column{Name: column.Name, DataType: column.Type.Name}
 		switch column.Type.Kind {
 		case engine.Integer:
@@ -36,6 +42,18 @@ func Columns(columns []engine.Column) *starlark.List {
 			value.Size = max(column.Type.Size, 0)
 		}
 		values[i] = value
+	}
+	return starlark.NewList(values)
+}
+
+// QueryColumns is Columns for a query, whose types dbt learns from the driver and not from the catalog.
+func QueryColumns(d engine.Dialect, columns []engine.Column) *starlark.List {
+	if d.Name() != Postgres {
+		return Columns(d, columns)
+	}
+	values := make([]starlark.Value, len(columns))
+	for i, column := range columns {
+		values[i] = Column{Name: column.Name, DataType: TranslateType(DriverType(column.Type)), keepsText: true}
 	}
 	return starlark.NewList(values)
 }
@@ -72,7 +90,7 @@ func (c Column) Attr(name string) (starlark.Value, error) {
 	case "numeric_precision":
 		return intIf(c.Precision > 0, c.Precision), nil
 	case "numeric_scale":
-		return intIf(c.Precision > 0, c.Scale), nil
+		return intIf(c.Precision > 0 && c.family() != "float", c.Scale), nil
 	case "string_size":
 		return Constant(name, starlark.MakeInt(cmp.Or(c.Size, defaultTextSize))), nil
 	case "is_string", "is_integer", "is_float", "is_numeric", "is_struct":
@@ -86,7 +104,7 @@ func (c Column) Attr(name string) (starlark.Value, error) {
 			return starlark.String(string(value) + "::" + c.spelling()), err
 		}), nil
 	}
-	return columnClassAttribute(name), nil
+	return Column{keepsText: c.keepsText}.classAttribute(name), nil
 }
 
 func intIf(known bool, n int) starlark.Value {
@@ -118,6 +136,8 @@ func (c Column) family() string {
 
 func (c Column) spelling() string {
 	switch {
+	case c.keepsText && (strings.EqualFold(c.DataType, "text") || strings.EqualFold(c.DataType, "character varying") && c.Size == 0):
+		return c.DataType
 	case c.family() == "string":
 		return fmt.Sprintf("character varying(%d)", cmp.Or(c.Size, defaultTextSize))
 	case c.family() == "numeric" && c.Precision > 0:
@@ -127,15 +147,20 @@ func (c Column) spelling() string {
 	}
 }
 
-func newColumn(call jinja.Call) (starlark.Value, error) {
-	var c Column
+// ColumnClass is api.Column for a type of target.
+func ColumnClass(target string) starlark.Value {
+	blank := Column{keepsText: target == Postgres}
+	return &CallableObject{Object: &Object{Name: "Column", Find: blank.classAttribute}, Call: blank.construct}
+}
+
+func (c Column) construct(call jinja.Call) (starlark.Value, error) {
 	err := call.Unpack("column", (*Text)(&c.Name), "dtype", (*Text)(&c.DataType),
 		"char_size??", &c.Size, "numeric_precision??", &c.Precision, "numeric_scale??", &c.Scale)
 	return c, err
 }
 
-// columnClassAttribute finds the functions of api.Column.
-func columnClassAttribute(name string) starlark.Value {
+// classAttribute finds the functions of api.Column.
+func (c Column) classAttribute(name string) starlark.Value {
 	var first, second, third Text
 	var params []any
 	var result func() starlark.Value
@@ -145,7 +170,9 @@ func columnClassAttribute(name string) starlark.Value {
 		result = func() starlark.Value { return starlark.String(TranslateType(string(first))) }
 	case "create", "from_description":
 		params = []any{"name", &first, "label_or_dtype", &second}
-		result = func() starlark.Value { return Column{Name: string(first), DataType: TranslateType(string(second))} }
+		result = func() starlark.Value {
+			return Column{Name: string(first), DataType: TranslateType(string(second)), keepsText: c.keepsText}
+		}
 	case "string_type":
 		params = []any{"size", &first}
 		result = func() starlark.Value { return starlark.String("character varying(" + first + ")") }

@@ -23,6 +23,9 @@ func (t *Table) Fill(ctx context.Context, session engine.Session, statements str
 	if err != nil {
 		return err
 	}
+	if session.Name() == Postgres {
+		return engine.Run(ctx, session, statements, &textSink{table: t, zone: zone})
+	}
 	rows, err := session.Query(ctx, statements)
 	if err != nil {
 		return err

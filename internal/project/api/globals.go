@@ -21,6 +21,14 @@ const DbtVersion = "1.11.7"
 // SecretPrefix marks the environment variables that only profiles and package lists may read.
 const SecretPrefix = "DBT_ENV_SECRET"
 
+// Classes is the global api, for a type of target.
+func Classes(target string) starlark.Value {
+	return NewObject("api", jinja.Vars{
+		"Relation": NewObject("Relation", jinja.Vars{"create": jinja.NewFunction("create", CreateRelation)}),
+		"Column":   ColumnClass(target),
+	})
+}
+
 // Globals returns the names that every template has. What templates print goes to log, and their warnings to warn.
 func Globals(log func(string), warn func(error)) jinja.Vars {
 	globals := jinja.Vars{
@@ -29,10 +37,7 @@ func Globals(log func(string), warn func(error)) jinja.Vars {
 		"exceptions":        exceptions(warn),
 		"dbt_metadata_envs": MetadataVariables(),
 		"modules":           pymodules.Modules(),
-		"api": NewObject("api", jinja.Vars{
-			"Relation": NewObject("Relation", jinja.Vars{"create": jinja.NewFunction("create", CreateRelation)}),
-			"Column":   &CallableObject{Object: &Object{Name: "Column", Find: columnClassAttribute}, Call: newColumn},
-		}),
+		"api":               Classes(""),
 	}
 	for name, function := range map[string]func(jinja.Call) (starlark.Value, error){
 		"return":     strict("data", func(value starlark.Value) (starlark.Value, error) { return nil, jinja.Return(value) }),

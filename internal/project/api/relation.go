@@ -21,9 +21,11 @@ func PartNames() Parts[string] { return Parts[string]{"database", "schema", "ide
 type Relation struct {
 	Fixed
 	Path Parts[string]
-	// Kind is table, view or cte; empty if it is not known.
+	// Kind is table, view, materialized_view or cte; empty if it is not known.
 	Kind              string
 	Unquoted, Omitted Parts[bool]
+	// FoldsCase is set where the engine reads an unquoted part in lower case, and tells cases apart.
+	FoldsCase bool
 	// External is SQL that stands in place of the name, such as a file's path in quotes.
 	External string
 }
@@ -35,6 +37,11 @@ func NewRelation(name engine.Relation, kind string) Relation {
 
 // Place returns the relation as an engine names it.
 func (r Relation) Place() engine.Relation {
+	for i, part := range r.Path {
+		if r.FoldsCase && r.Unquoted[i] {
+			r.Path[i] = strings.ToLower(part)
+		}
+	}
 	return engine.Relation{Database: r.Path[0], Schema: r.Path[1], Name: r.Path[2]}
 }
 
@@ -107,6 +114,8 @@ func (r Relation) Attr(name string) (starlark.Value, error) {
 		return partsDict(func(i int) any { return !r.Unquoted[i] }), nil
 	case "include_policy":
 		return partsDict(func(i int) any { return !r.Omitted[i] }), nil
+	case "relation_max_name_length":
+		return Constant(name, starlark.MakeInt(MaxNameLength)), nil
 	case "render":
 		return Constant(name, starlark.String(r.String())), nil
 	case "without_identifier":

@@ -71,13 +71,13 @@
 {% macro default__truncate_relation(relation) %}{% do run_query('truncate table ' ~ relation) %}{% endmacro %}
 
 {% macro default__drop_relation(relation) -%}
-  {% do run_query('drop ' ~ (relation.type or 'table') ~ ' if exists ' ~ relation ~ ' cascade') %}
+  {% do run_query('drop ' ~ (relation.type or 'table') | replace('_', ' ') ~ ' if exists ' ~ relation ~ ' cascade') %}
 {%- endmacro %}
 
 {% macro drop_relation_if_exists(relation) %}{{ drop_relation(relation) if relation is not none }}{% endmacro %}
 
 {% macro default__rename_relation(from_relation, to_relation) -%}
-  {% do run_query('alter ' ~ (to_relation.type or 'table') ~ ' ' ~ from_relation ~ ' rename to ' ~ to_relation.include(false, false)) %}
+  {% do run_query('alter ' ~ (to_relation.type or 'table') | replace('_', ' ') ~ ' ' ~ from_relation ~ ' rename to ' ~ to_relation.include(false, false)) %}
 {%- endmacro %}
 
 {% macro default__alter_column_type(relation, column_name, new_column_type) -%}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"asof/internal/engine"
+	"asof/internal/project/api"
 )
 
 // Access says how a command uses the target's database.
@@ -14,6 +15,8 @@ type Access struct {
 	MemoryLimit string
 	// Waiting is called once if another process holds the database.
 	Waiting func()
+	// WaitingFor is called when another session of a server holds a table.
+	WaitingFor func(engine.Relation)
 }
 
 // Connect opens the target's database.
@@ -21,7 +24,9 @@ func (t *Target) Connect(ctx context.Context, access Access) (engine.Database, e
 	switch t.Type {
 	case "duckdb":
 		return t.connectDuckDB(ctx, access)
+	case api.Postgres:
+		return t.connectPostgres(ctx, access)
 	default:
-		return nil, t.Fields.Get("type").Errorf("asof has no engine for targets of type %s; it has duckdb", t.Type)
+		return nil, t.Fields.Get("type").Errorf("asof has no engine for targets of type %s; it has duckdb and postgres", t.Type)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"asof/internal/jinja"
+	"asof/internal/project/api"
 	"asof/internal/project/document"
 	"asof/internal/suggest"
 )
@@ -82,9 +83,11 @@ func (t *Target) readFields() (err error) {
 	}
 	switch t.Type {
 	case "":
-		return t.Fields.Errorf("the target %s has no type, such as duckdb", t.Name)
+		return t.Fields.Errorf("the target %s has no type, such as duckdb or postgres", t.Name)
 	case "duckdb":
 		t.fillDuckDBDefaults()
+	case api.Postgres:
+		return t.readPostgresFields()
 	}
 	return nil
 }

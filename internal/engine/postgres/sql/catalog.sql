@@ -5,7 +5,7 @@ join pg_type as t on t.oid = id
 {{end}}
 
 {{define "relations"}}
-select c.relname, c.relkind in ('v', 'm'), c.relkind = 'p' or c.relhassubclass
+select c.relname, c.relkind in ('v', 'm'), c.relkind = 'm', c.relkind = 'p' or c.relhassubclass
 from pg_class as c join pg_namespace as n on n.oid = c.relnamespace
 where n.nspname = {{.}} and c.relkind in ('r', 'p', 'f', 'v', 'm')
 {{end}}
