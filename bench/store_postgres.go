@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"asof/internal/engine/postgres/pgtest"
 )
 
 // postgresStore is two databases of its own on the benchmark's server.
@@ -42,7 +44,11 @@ func (b *bench) newPostgresStore() (*postgresStore, error) {
 }
 
 func (b *bench) startServer() error {
-	return errors.New("name a server with -postgres")
+	server, err := pgtest.Launch(b.ctx)
+	if err == nil {
+		b.serverURL, b.atExit = server.URL("postgres"), append(b.atExit, server.Stop)
+	}
+	return err
 }
 
 func (s *postgresStore) connected(ctx context.Context, database string, work func(*pgx.Conn) error) error {
