@@ -39,6 +39,9 @@ func (t *Target) readPostgresFields() error {
 }
 
 func (t *Target) connectPostgres(ctx context.Context, access Access) (engine.Database, error) {
+	if cmp.Or(t.Fields.Get("host").Text(), os.Getenv("PGHOST"), os.Getenv("PGSERVICE")) == "" {
+		return nil, t.Fields.Errorf("the target %s needs a host", t.Name)
+	}
 	options, d := postgres.Options{Waiting: access.WaitingFor}, postgres.Dialect()
 	field := func(name string) string { return t.Fields.Get(name).Text() }
 	if path := field("search_path"); path != "" {
