@@ -35,9 +35,9 @@ type Options struct {
 	Nodes []*project.Node
 	// CompileOnly writes the nodes' SQL and builds nothing.
 	CompileOnly bool
-	// DryRun, At and AllowMassDelete are for snapshots. A dry run writes nothing and runs no hooks.
-	DryRun, AllowMassDelete bool
-	At                      history.Moment
+	// DryRun, At and what is allowed are for snapshots. A dry run writes nothing and runs no hooks.
+	DryRun, AllowMassDelete, AllowOverwrite bool
+	At                                      history.Moment
 	// NoResults leaves run_results.json unwritten.
 	NoResults bool
 	// WarnError fails a test that would warn.

@@ -32,6 +32,7 @@ func (j *job) takeSnapshot(ctx context.Context) error {
 		Settings:        settings,
 		At:              j.At,
 		AllowMassDelete: j.AllowMassDelete,
+		AllowOverwrite:  j.AllowOverwrite,
 		DryRun:          j.DryRun,
 		Before:          j.begin,
 		After: func(ctx context.Context) error {

@@ -29,8 +29,8 @@ func (r *row) counts(result *history.Result) {
 	if result != nil {
 		c = result.Counts
 	}
-	for i, count := range []int64{c.New, c.Changed, c.Deleted, c.Unchanged, c.Skipped} {
-		r.number([]string{"new", "changed", "deleted", "unchanged", "skipped"}[i], count)
+	for i, count := range []int64{c.New, c.Changed, c.Deleted, c.Unchanged, c.Skipped, c.Overwritten} {
+		r.number([]string{"new", "changed", "deleted", "unchanged", "skipped", "overwritten"}[i], count)
 		r.cells[len(r.cells)-1].Valid = result != nil
 	}
 }

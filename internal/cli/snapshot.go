@@ -25,4 +25,5 @@ func (g *graphRun) snapshotFlags(command *cobra.Command) {
 		return err
 	})
 	command.Flags().BoolVar(&g.options.AllowMassDelete, "allow-mass-delete", false, "let this run delete more than max_deletes, or everything")
+	command.Flags().BoolVar(&g.options.AllowOverwrite, "allow-overwrite", false, "let a column's new type overwrite what its former type recorded")
 }

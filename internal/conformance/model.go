@@ -19,8 +19,9 @@ type model struct {
 type modelKey struct{ a, b string }
 
 type modelRow struct {
-	key          modelKey
-	value, noise string
+	key modelKey
+	// cells are value and noise.
+	cells [2]string
 	// updatedAt is zero for NULL.
 	updatedAt time.Time
 }
@@ -29,7 +30,16 @@ type version struct {
 	row                 modelRow
 	from, to, updatedAt time.Time
 	marker              bool
+	// These stand beside the cells of Type 3 and Type 6.
+	previous, current [2]string
+	changedAt         [2]time.Time
 }
+
+func (m *model) typeOf(cell int) history.ColumnType {
+	return cmp.Or(m.settings.Columns[cellNames[cell]], history.Type2)
+}
+
+var cellNames = [2]string{"value", "noise"}
 
 func (m *model) open(key modelKey) *version {
 	if versions := m.versions[key]; len(versions) > 0 && versions[len(versions)-1].to.IsZero() {
@@ -69,11 +79,10 @@ func (m *model) record(rows []modelRow, at time.Time) (history.Counts, bool) {
 			m.begin(row, m.datedBy(row), at, false)
 		case m.changed(open, row):
 			counts.Changed++
-			dated := m.datedBy(row)
-			if !m.settings.Backdate && m.settings.Strategy == history.Check && !dated.After(m.lastRun) {
-				dated = time.Time{}
-			}
-			m.begin(row, dated, at, false)
+			m.begin(row, m.datesChange(row), at, false)
+		case m.overwrites(open, row):
+			counts.Overwritten++
+			m.overwrite(row, m.start(key, m.datesChange(row), at), at)
 		default:
 			counts.Unchanged++
 		}
@@ -96,20 +105,58 @@ func (m *model) datedBy(row modelRow) time.Time {
 	return row.updatedAt
 }
 
+// datesChange is for a live key, whose old value the previous run saw.
+func (m *model) datesChange(row modelRow) time.Time {
+	if dated := m.datedBy(row); m.settings.Backdate || m.settings.Strategy == history.Timestamp || dated.After(m.lastRun) {
+		return dated
+	}
+	return time.Time{}
+}
+
 func (m *model) changed(open *version, row modelRow) bool {
 	s := m.settings
-	differs := open.row.value != row.value
-	if !slices.Contains(s.Ignore, "noise") && len(s.Check) == 0 {
-		differs = differs || open.row.noise != row.noise
+	differs, selective := false, len(s.Ignore)+len(s.Columns) > 0
+	for i, name := range cellNames {
+		listed := len(s.Check) == 0 || slices.Contains(s.Check, name)
+		if t := m.typeOf(i); t == history.Type6 || t == history.Type2 && listed && !slices.Contains(s.Ignore, name) {
+			differs = differs || open.row.cells[i] != row.cells[i]
+		}
 	}
-	checksUpdatedAt := s.UpdatedAt == "" || len(s.Ignore) == 0 && !s.IgnoreUpdatedAt
+	checksUpdatedAt := s.UpdatedAt == "" || !selective && !s.IgnoreUpdatedAt
 	if checksUpdatedAt && len(s.Check) == 0 {
 		differs = differs || !open.row.updatedAt.Equal(row.updatedAt)
 	}
 	if s.Strategy == history.Timestamp {
-		return row.updatedAt.After(open.updatedAt) && (len(s.Ignore) == 0 || differs)
+		return row.updatedAt.After(open.updatedAt) && (!selective || differs)
 	}
 	return differs
+}
+
+func (m *model) overwrites(open *version, row modelRow) bool {
+	differs := false
+	for i := range cellNames {
+		if t := m.typeOf(i); t == history.Type1 || t == history.Type3 {
+			differs = differs || open.row.cells[i] != row.cells[i]
+		}
+	}
+	return differs && (m.settings.Strategy == history.Check || row.updatedAt.After(open.updatedAt))
+}
+
+// overwrite brings the versions that a key has so far in step with a row that is dated at when.
+func (m *model) overwrite(row modelRow, when, at time.Time) {
+	for _, v := range m.versions[row.key] {
+		for i, cell := range row.cells {
+			switch t := m.typeOf(i); {
+			case t == history.Type6:
+				v.current[i] = cell
+			case t == history.Type1:
+				v.row.cells[i] = cell
+			case t == history.Type3 && v.row.cells[i] != cell:
+				v.previous[i], v.row.cells[i] = v.row.cells[i], cell
+				v.changedAt[i] = firstAfter(v.changedAt[i], when, at)
+			}
+		}
+	}
 }
 
 func (m *model) start(key modelKey, dated, at time.Time) time.Time {
@@ -118,7 +165,11 @@ func (m *model) start(key modelKey, dated, at time.Time) time.Time {
 		last := versions[len(versions)-1]
 		boundary = cmp.Or(last.to, last.from)
 	}
-	for _, candidate := range []time.Time{dated, at} {
+	return firstAfter(boundary, dated, at)
+}
+
+func firstAfter(boundary time.Time, candidates ...time.Time) time.Time {
+	for _, candidate := range candidates {
 		if candidate.After(boundary) {
 			return candidate
 		}
@@ -127,7 +178,19 @@ func (m *model) start(key modelKey, dated, at time.Time) time.Time {
 }
 
 func (m *model) begin(row modelRow, dated, at time.Time, marker bool) {
-	next := &version{row: row, from: m.start(row.key, dated, at), updatedAt: at, marker: marker}
+	next := &version{row: row, from: m.start(row.key, dated, at), updatedAt: at, marker: marker, current: row.cells, previous: [2]string{null, null}}
+	m.overwrite(row, next.from, at)
+	if versions := m.versions[row.key]; len(versions) > 0 {
+		last := versions[len(versions)-1]
+		next.previous, next.changedAt = last.previous, last.changedAt
+		for i, cell := range last.row.cells {
+			if m.typeOf(i) == history.Type0 {
+				next.row.cells[i] = cell
+			} else if m.typeOf(i) == history.Type6 && cell != row.cells[i] {
+				next.previous[i] = cell
+			}
+		}
+	}
 	if !marker {
 		next.updatedAt = cmp.Or(m.datedBy(row), at)
 	}

@@ -33,7 +33,7 @@ func (s *suite) model(t *testing.T) {
 			rows = drawExtract(t, rows, at, times, len(m.settings.Key) > 1)
 			var cells [][]string
 			for _, row := range rows {
-				cells = append(cells, row.cells())
+				cells = append(cells, row.texts())
 			}
 			run := p.run(m.settings, timeText(at), p.values(modelColumns, cells...))
 			if rapid.Bool().Draw(t, "rows are counted") {
@@ -61,6 +61,11 @@ func drawSettings(t *rapid.T) history.Settings {
 	s.BadKeys = rapid.SampledFrom([]history.BadKeys{history.SkipBadKeys, history.RefuseBadKeys}).Draw(t, "bad keys")
 	s.OpenEnd = rapid.SampledFrom([]string{"", "cast('9999-12-31' as timestamp)"}).Draw(t, "open end")
 	s.Ignore = rapid.SampledFrom([][]string{nil, {"noise"}}).Draw(t, "ignore")
+	if rapid.Bool().Draw(t, "typed") {
+		types := rapid.SampledFrom(history.ColumnTypes())
+		s.Ignore, s.Columns = nil, map[string]history.ColumnType{"value": types.Draw(t, "value's type"), "noise": types.Draw(t, "noise's type")}
+	}
+	s.CurrentTable = rapid.SampledFrom([]string{"", "now"}).Draw(t, "current table")
 	s.Backdate = rapid.Bool().Draw(t, "backdate")
 	if s.Strategy == history.Timestamp || rapid.Bool().Draw(t, "dated") {
 		s.UpdatedAt = "updated_at"
@@ -81,7 +86,7 @@ func drawExtract(t *rapid.T, previous []modelRow, at time.Time, times []time.Tim
 	text := rapid.SampledFrom([]string{"x", "y", "X", "", null})
 	drawRow := func(key modelKey) modelRow {
 		updatedAt := times[len(times)-1-rapid.IntRange(0, len(times)-1).Draw(t, "times back")]
-		return modelRow{key: key, value: text.Draw(t, "value"), noise: text.Draw(t, "noise"), updatedAt: updatedAt}
+		return modelRow{key: key, cells: [2]string{text.Draw(t, "value"), text.Draw(t, "noise")}, updatedAt: updatedAt}
 	}
 	before := map[modelKey]modelRow{}
 	for _, row := range previous {
@@ -120,25 +125,40 @@ func (p *place) expectModel(m *model) {
 	if m.settings.Deletes == history.NewRecord {
 		query += ", dbt_is_deleted"
 	}
-	var want [][]string
+	for i, name := range cellNames {
+		query += map[history.ColumnType]string{
+			history.Type3: ", previous_" + name + ", " + name + "_changed_at", history.Type6: ", previous_" + name + ", current_" + name,
+		}[m.typeOf(i)]
+	}
+	var want, current [][]string
 	for _, versions := range m.versions {
 		for _, v := range versions {
 			to := timeText(v.to)
 			if v.to.IsZero() && m.settings.OpenEnd != "" {
 				to = "9999-12-31 00:00:00"
 			}
-			row := append(v.row.cells(), timeText(v.from), to, timeText(v.updatedAt))
+			row := append(v.row.texts(), timeText(v.from), to, timeText(v.updatedAt))
 			if m.settings.Deletes == history.NewRecord {
 				row = append(row, map[bool]string{true: "True", false: "False"}[v.marker])
 			}
-			want = append(want, row)
+			for i := range cellNames {
+				row = append(row, map[history.ColumnType][]string{
+					history.Type3: {v.previous[i], timeText(v.changedAt[i])}, history.Type6: {v.previous[i], v.current[i]},
+				}[m.typeOf(i)]...)
+			}
+			if want = append(want, row); v.to.IsZero() && !v.marker {
+				current = append(current, append(v.row.texts(), timeText(v.from)))
+			}
 		}
 	}
 	p.expect(query+" from HISTORY", want...)
+	if m.settings.CurrentTable != "" {
+		p.expect("select a, b, value, noise, updated_at, dbt_valid_from from CURRENT", current...)
+	}
 }
 
-func (r modelRow) cells() []string {
-	return []string{r.key.a, r.key.b, r.value, r.noise, timeText(r.updatedAt)}
+func (r modelRow) texts() []string {
+	return []string{r.key.a, r.key.b, r.cells[0], r.cells[1], timeText(r.updatedAt)}
 }
 
 func timeText(t time.Time) string {

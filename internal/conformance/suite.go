@@ -133,11 +133,12 @@ func (p *place) exec(statement string) {
 	}
 }
 
-// read returns a query's rows as text. HISTORY and LEDGER stand for the tables.
+// read returns a query's rows as text. HISTORY, CURRENT and LEDGER stand for the tables.
 func (p *place) read(query string) [][]string {
 	p.t.Helper()
 	query = strings.NewReplacer(
 		"HISTORY", p.table.SQL(p.session),
+		"CURRENT", p.table.Beside("now").SQL(p.session),
 		"LEDGER", p.table.Beside(p.table.Name+"__asof_ledger").SQL(p.session),
 	).Replace(query)
 	var sink textSink

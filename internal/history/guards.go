@@ -56,6 +56,10 @@ func (r *recorder) placeInTime(ctx context.Context) (err error) {
 	return nil
 }
 
+func (r *recorder) repeatsEarlierRun() bool {
+	return r.repeats != nil && !r.repeats.At.Equal(r.table.Last.At)
+}
+
 func olderThan(at time.Time, what string) error {
 	return refuse("its time, %s, is earlier than %s, and extracts must come in time order; "+
 		"check the time (--at), or record all extracts into a new table", FormatTime(at), what)
@@ -98,8 +102,13 @@ func (r *recorder) inspectTable(ctx context.Context) error {
 // change are checked again.
 func (r *recorder) isAsLeft() bool {
 	last := r.table.Last
-	return last != nil && last.Skipped == 0 && slices.Equal(last.Settings.Key, r.Settings.Key) &&
-		last.Settings.OpenEnd == r.Settings.OpenEnd && last.Versions == r.before.versions && last.OpenVersions == r.before.current
+	return r.isUntouched() && last.Skipped == 0 && slices.Equal(last.Settings.Key, r.Settings.Key) && last.Settings.OpenEnd == r.Settings.OpenEnd
+}
+
+// isUntouched reports that the table has the counts that the last run left.
+func (r *recorder) isUntouched() bool {
+	last := r.table.Last
+	return last != nil && last.Versions == r.before.versions && last.OpenVersions == r.before.current
 }
 
 func (r *recorder) checkOpenEnd(ctx context.Context) error {
@@ -123,7 +132,7 @@ func (r *recorder) refuseOtherContent(ctx context.Context) error {
 		return nil
 	}
 	c := r.result.Counts
-	if c.New+c.Changed+c.Deleted == 0 {
+	if c.acted() == 0 {
 		r.result.Repeated = true
 		return nil
 	}
@@ -132,7 +141,7 @@ func (r *recorder) refuseOtherContent(ctx context.Context) error {
 		return err
 	}
 	return refuse("an extract with other content is already recorded at %s (%d new, %d changed, %d deleted, such as %s); "+
-		"give this one a later time (--at)", FormatTime(r.result.At), c.New, c.Changed, c.Deleted, examples)
+		"give this one a later time (--at)", FormatTime(r.result.At), c.New, c.Changed+c.Overwritten, c.Deleted, examples)
 }
 
 func (r *recorder) refuseMassDelete(ctx context.Context) error {
@@ -145,7 +154,7 @@ func (r *recorder) refuseMassDelete(ctx context.Context) error {
 		return err
 	}
 	cause := "the source is empty"
-	if c.New+c.Changed+c.Unchanged > 0 {
+	if c.New+c.Changed+c.Overwritten+c.Unchanged > 0 {
 		if !limit.exceededBy(c.Deleted, r.before.live) {
 			return nil
 		}

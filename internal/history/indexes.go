@@ -60,10 +60,7 @@ func (r *recorder) indexes() []engine.Index {
 	if r.table.entry.IsPartitioned {
 		return []engine.Index{lookup} // a unique index cannot reach across partitions
 	}
-	open := engine.Index{Parts: key, Unique: true, Where: r.storedName(meta.ValidTo) + " is null"}
-	if r.openEnd.Valid {
-		open.Where = "(" + open.Where + " or " + r.storedName(meta.ValidTo) + " = " + p.Literal(r.openEnd.String) + ")"
-	}
+	open := engine.Index{Parts: key, Unique: true, Where: r.isOpen("")}
 	if open.NullsAreEqual = len(key) > 1; open.NullsAreEqual {
 		open.Where += " and (" + strings.Join(present, " or ") + ")"
 	}

@@ -17,6 +17,8 @@ const (
 	ledgerSuffix = "__asof_ledger"
 	// formatVersion is the layout of the tables that asof keeps beside a history.
 	formatVersion = 1
+	// longestName is the most bytes that every engine keeps of a name.
+	longestName = 63
 )
 
 // The outcomes of a run. A created run begins a ledger anew, because the rows
@@ -57,10 +59,9 @@ func LedgerName(table string) string { return sideName(table, ledgerSuffix) }
 
 // sideName names something that asof keeps beside a table. A long name is cut, and made unique by its hash.
 func sideName(table, suffix string) string {
-	const longestEverywhere = 63
-	if len(table+suffix) > longestEverywhere {
+	if len(table+suffix) > longestName {
 		suffix = "_" + checksum(table) + suffix
-		table = strings.ToValidUTF8(table[:longestEverywhere-len(suffix)], "")
+		table = strings.ToValidUTF8(table[:longestName-len(suffix)], "")
 	}
 	return table + suffix
 }
@@ -163,6 +164,7 @@ func (t *Table) ledgerStatements(row ledgerRow, now time.Time) []engine.Statemen
 		{"checksum", text, d.Literal(row.Checksum)},
 		{"new_keys", number, row.counts.New},
 		{"changed_keys", number, row.counts.Changed},
+		{"overwritten_keys", number, row.counts.Overwritten},
 		{"deleted_keys", number, row.counts.Deleted},
 		{"unchanged_keys", number, row.counts.Unchanged},
 		{"skipped_keys", number, row.counts.Skipped},

@@ -11,8 +11,10 @@ type plan struct {
 	engine.Dialect
 	Strategy Strategy
 	Deletes  Deletes
-	// Ignore is set if some columns never start a version.
+	// Ignore is set if some columns may start no version.
 	Ignore bool
+	// CarriesClosedID is set if a change needs the id of the version that it follows.
+	CarriesClosedID bool
 	// Careful counts identical rows once and leaves out bad keys.
 	Careful bool
 	// DropsUnchanged is set if the unchanged keys can be counted by subtraction.
@@ -28,6 +30,9 @@ type plan struct {
 	Keys            []value
 	Checks          []value
 	ChecksNewColumn bool
+	// Overwritten has the aliases of the Type 1 and 3 columns, and Filled those of new columns that start no version.
+	Overwritten, Filled []string
+	Derived             []derived
 	// UpdatedAt has the clock's type; UpdatedAtAsGiven has the source's, which dbt's ids spell.
 	UpdatedAt, UpdatedAtAsGiven string
 
@@ -74,7 +79,7 @@ func (p *plan) SameKey(left, right string) string {
 // Carried lists the values that are kept of a key that the run acts on.
 func (p *plan) Carried() []string {
 	names := []string{"row_id", "updated_at", "updated_at_as_given"}
-	if p.Deletes == NewRecord {
+	if p.CarriesClosedID {
 		names = append(names, "closed_id")
 	}
 	for _, key := range p.Keys {

@@ -14,8 +14,9 @@ import (
 func (r *recorder) makePlan(ctx context.Context) error {
 	s := r.Settings
 	p := &plan{
-		Dialect: r.session, Strategy: s.Strategy, Deletes: s.Deletes, Ignore: len(s.Ignore) > 0,
-		Source: r.Source.Query, History: r.table.SQL(r.session), Exists: r.table.Exists(),
+		Dialect: r.session, Strategy: s.Strategy, Deletes: s.Deletes, Ignore: len(s.Ignore)+len(s.Columns) > 0,
+		CarriesClosedID: s.Deletes == NewRecord || s.CurrentTable != "",
+		Source:          r.Source.Query, History: r.table.SQL(r.session), Exists: r.table.Exists(),
 	}
 	r.plan = p
 
@@ -42,11 +43,18 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	if err := r.planUpdatedAt(resolve); err != nil {
 		return err
 	}
-	if err := r.planChecks(resolve, engine.Names(incoming), keyColumns); err != nil {
-		return err
-	}
 	if err := r.planStoredSide(); err != nil {
 		return err
+	}
+	unversioned, err := r.planColumnTypes(engine.Names(incoming), keyColumns)
+	if err != nil {
+		return err
+	}
+	if err := r.planChecks(resolve, engine.Names(incoming), append(keyColumns, unversioned...)); err != nil {
+		return err
+	}
+	if r.repeatsEarlierRun() {
+		p.Overwritten, p.Filled = nil, nil // what later runs overwrote cannot be compared
 	}
 	return r.planTimes()
 }
@@ -97,7 +105,7 @@ func (r *recorder) planUpdatedAt(resolve resolver) (err error) {
 	return nil
 }
 
-// planChecks lists what is compared. The timestamp strategy uses the list only together with ignore.
+// planChecks lists what is compared. The timestamp strategy uses the list only together with ignore or columns.
 func (r *recorder) planChecks(resolve resolver, names []string, unchecked []int) error {
 	p, s := r.plan, r.Settings
 	for _, text := range s.Ignore {
@@ -113,6 +121,11 @@ func (r *recorder) planChecks(resolve resolver, names []string, unchecked []int)
 	checked := s.Check
 	if len(checked) == 0 || s.Strategy == Timestamp {
 		checked = names
+	}
+	for i, c := range p.Columns {
+		if c.scd == Type6 && !slices.ContainsFunc(checked, func(text string) bool { return findColumn(names, text) == i }) {
+			checked = append(slices.Clip(checked), names[i])
+		}
 	}
 	for _, text := range checked {
 		term, err := resolve("check_cols (--check)", text)
@@ -164,7 +177,7 @@ func (r *recorder) planStoredSide() (err error) {
 	p.StoredID = t.readAs(meta.ID, engine.TextType())
 	p.StoredUpdatedAt = t.readAs(meta.UpdatedAt, p.clock)
 	p.IsCurrent = p.Validity.IsOpen
-	if r.repeats != nil && !r.repeats.At.Equal(t.Last.At) {
+	if r.repeatsEarlierRun() {
 		p.IsCurrent = p.Validity.At(r.result.At)
 	}
 

@@ -51,6 +51,8 @@ type Run struct {
 	// Zone is the time zone for a table that has none yet; empty for the session's.
 	Zone            string
 	AllowMassDelete bool
+	// AllowOverwrite lets a column's new type overwrite what its former type recorded.
+	AllowOverwrite bool
 	// DryRun finds the changes and leaves the table as it is.
 	DryRun bool
 	// Before and After, if set, run first and last in the transaction, except in a dry run.
@@ -60,7 +62,12 @@ type Run struct {
 // Counts are a run's keys by outcome. A key that returns is new.
 type Counts struct {
 	New, Changed, Deleted, Unchanged, Skipped int64
+	// Overwritten keys changed only in columns that start no version.
+	Overwritten int64
 }
+
+// acted is the number of keys that the run writes to.
+func (c Counts) acted() int64 { return c.New + c.Changed + c.Deleted + c.Overwritten }
 
 // Result tells what a run did, or would do.
 type Result struct {
@@ -150,6 +157,7 @@ func (r *recorder) record(ctx context.Context) error {
 		r.importSource,
 		r.makePlan,
 		r.inspectTable,
+		r.refuseToOverwrite,
 		r.findChanges,
 		r.refuseOtherContent,
 		r.refuseMassDelete,
@@ -231,9 +239,9 @@ func (r *recorder) stageChanges(ctx context.Context) error {
 	}
 	c, t := &r.result.Counts, &r.tally
 	err = engine.Scan(ctx, r.session, render("tally", r.plan),
-		&c.New, &c.Changed, &c.Deleted, &c.Unchanged, &t.closed, &t.withTimeOfDay, &t.suspects, &t.currentJoined)
+		&c.New, &c.Changed, &c.Overwritten, &c.Deleted, &c.Unchanged, &t.closed, &t.withTimeOfDay, &t.suspects, &t.currentJoined)
 	if r.plan.DropsUnchanged {
-		c.Unchanged = r.Source.Rows - c.New - c.Changed
+		c.Unchanged = r.Source.Rows - c.New - c.Changed - c.Overwritten
 		t.currentJoined += c.Unchanged
 	}
 	return err

@@ -24,6 +24,7 @@ type column struct {
 	// stored is the history's column as it is now, or as it will be added.
 	stored engine.Column
 	isNew  bool
+	scd    ColumnType
 	// These are the aliases of the check and the key part that read AsBefore.
 	respelledBy, respelledKey string
 }
@@ -47,7 +48,7 @@ func (r *recorder) matchColumns(ctx context.Context, incoming []engine.Column) (
 			return nil, refuse("the source has a column %q, which is the name of one of the history's own; "+
 				"rename it, or rename the history's in snapshot_meta_column_names", source.Name)
 		}
-		c := column{Name: d.Quote(source.Name), Alias: fmt.Sprint("c", i+1), Type: source.Type}
+		c := column{Name: d.Quote(source.Name), Alias: fmt.Sprint("c", i+1), Type: source.Type, scd: Type2}
 		if extra, asked := r.Source.NowText[source.Name]; asked && source.Type.Kind != engine.Text {
 			c.Type = engine.TextType()
 		} else if extra != "" {
@@ -137,6 +138,11 @@ func (r *recorder) createStatements() []engine.Statement {
 	if p.Deletes == NewRecord {
 		define(meta.IsDeleted, engine.TextType())
 	}
+	for _, d := range p.Derived {
+		if d.isBeside() {
+			define(d.name, d.Type)
+		}
+	}
 	var statements []engine.Statement
 	if r.Table.Schema != "" {
 		statements = append(statements, engine.Statement{
@@ -174,6 +180,13 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 			retype(c.stored, c.Type)
 		}
 	}
+	for _, d := range p.Derived {
+		if stored, found := r.table.Column(d.name); d.isBeside() && !found {
+			add(d.name, d.Type, "")
+		} else if d.isBeside() && p.TypeName(stored.Type) != p.TypeName(d.Type) {
+			retype(stored, d.Type)
+		}
+	}
 	r.noteGoneColumns()
 	if r.tally.withTimeOfDay > 0 {
 		for _, c := range r.coarseMetaColumns() {
@@ -183,7 +196,7 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 	if _, found := r.table.Column(r.Settings.Meta.IsDeleted); !found && p.Deletes == NewRecord {
 		add(r.Settings.Meta.IsDeleted, engine.TextType(), " default 'False'")
 	}
-	statements = append(statements, r.respellStatements()...)
+	statements = slices.Concat(statements, r.respellStatements(), r.retypeStatements())
 	if retyped == nil {
 		return statements, nil
 	}

@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -43,6 +44,11 @@ type Settings struct {
 	Check     []string `json:"check_cols,omitempty"`
 	UpdatedAt string   `json:"updated_at,omitempty"`
 	Ignore    []string `json:"ignore,omitempty"`
+	// Columns has the type of each column that is not just Type 2.
+	Columns map[string]ColumnType `json:"columns,omitempty"`
+	// CurrentTable names a Type 4 table in the history's schema. CurrentColumns is empty for all columns.
+	CurrentTable   string   `json:"current_table,omitempty"`
+	CurrentColumns []string `json:"current_columns,omitempty"`
 	// IgnoreUpdatedAt keeps the check strategy from checking that column.
 	IgnoreUpdatedAt bool    `json:"ignore_updated_at,omitempty"`
 	Deletes         Deletes `json:"hard_deletes"`
@@ -107,6 +113,13 @@ func (s Settings) Validate() error {
 		return fmt.Errorf("bad_keys (--bad-keys) is %q; choose refuse or skip", s.BadKeys)
 	case meta[0] == "" || len(slices.Compact(meta)) < len(meta):
 		return errors.New("snapshot_meta_column_names must give each meta column a name of its own")
+	case s.CurrentTable == "" && len(s.CurrentColumns) > 0:
+		return errors.New("current_columns (--current-column) needs a current_table (--current-table)")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Columns)) {
+		if !slices.Contains(ColumnTypes(), s.Columns[name]) {
+			return fmt.Errorf("the column %q has the type %q; choose type0, type1, type2, type3 or type6", name, s.Columns[name])
+		}
 	}
 	_, deletesErr := parseDeleteLimit(s.MaxDeletes)
 	_, futureErr := parseSpan(s.MaxFuture)

@@ -8,6 +8,9 @@ func (r *Result) Summary() string {
 		return "already recorded"
 	}
 	summary := fmt.Sprintf("%d new, %d changed, %d deleted, %d unchanged", r.New, r.Changed, r.Deleted, r.Unchanged)
+	if r.Overwritten > 0 {
+		summary += fmt.Sprintf(", %d overwritten", r.Overwritten)
+	}
 	if r.Skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", r.Skipped)
 	}

@@ -76,6 +76,14 @@ func (t *Table) Column(name string) (engine.Column, bool) {
 	return engine.Column{}, false
 }
 
+// spelling returns a name in the letter case that the table has, if it has the column.
+func (t *Table) spelling(name string) string {
+	if stored, found := t.Column(name); found {
+		return stored.Name
+	}
+	return name
+}
+
 // DataColumns returns the stored columns that came from the source.
 func (t *Table) DataColumns(meta MetaColumns) []engine.Column {
 	return slices.DeleteFunc(slices.Clone(t.Columns), func(c engine.Column) bool {

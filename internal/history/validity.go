@@ -43,10 +43,12 @@ func (t *Table) Validity(s Settings) (Validity, error) {
 	}
 	v.IsOpen = v.To + " is null"
 	if _, ok := t.Column(s.Meta.IsDeleted); ok {
-		v.IsMarker = "coalesce(" + t.readAs(s.Meta.IsDeleted, engine.TextType()) + " in ('True', 'true'), false)"
+		v.IsMarker = marks(t.readAs(s.Meta.IsDeleted, engine.TextType()))
 	}
 	return v, nil
 }
+
+func marks(isDeleted string) string { return "coalesce(" + isDeleted + " in ('True', 'true'), false)" }
 
 // At returns the condition that a row is valid at a time in the table's zone.
 func (v Validity) At(t time.Time) string {

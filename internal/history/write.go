@@ -41,6 +41,10 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 		return nil, err
 	}
 	changes := r.changeSet()
+	current, err := r.currentStatements(ctx)
+	if err != nil {
+		return nil, err
+	}
 	entry := Entry{
 		At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
 		Checksum: r.Source.Checksum, Reading: r.Source.Reading,
@@ -55,13 +59,14 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 		Entry: entry, outcome: outcome, source: r.Source.Name, counts: r.result.Counts,
 		message: strings.Join(r.result.Notes, "\n"),
 	}
-	return slices.Concat(dropIndexes, statements, r.plan.Apply(changes), r.putBack, createIndexes, r.table.ledgerStatements(row, r.now)), nil
+	return slices.Concat(dropIndexes, statements, r.plan.Apply(changes), r.deriveStatements(),
+		r.putBack, createIndexes, current, r.table.ledgerStatements(row, r.now)), nil
 }
 
 // changesSettings reports that the latest run is repeated with something new to keep.
 func (r *recorder) changesSettings() bool {
 	last := r.table.Last
-	if !r.repeats.At.Equal(last.At) {
+	if r.repeatsEarlierRun() {
 		return false
 	}
 	now, _ := json.Marshal([]any{r.Settings, r.Source.Reading})
@@ -73,11 +78,11 @@ func (r *recorder) changeSet() engine.ChangeSet {
 	p, meta, counts := r.plan, r.Settings.Meta, r.result.Counts
 	set := engine.ChangeSet{
 		History: p.History, Changes: p.Changes,
-		Closes: p.IsChangedRow, Closed: r.tally.closed, EndValue: "c.starts_at",
+		Closes: p.IsChangedRow + " and c.outcome <> 'overwritten'", Closed: r.tally.closed, EndValue: "c.starts_at",
 		Opens: "c.outcome in ('new', 'changed')", Opened: counts.New + counts.Changed,
 	}
 	if p.Deletes == NewRecord {
-		set.Opens, set.Opened = "c.acts", set.Opened+counts.Deleted
+		set.Opens, set.Opened = "c.outcome in ('new', 'changed', 'deleted')", set.Opened+counts.Deleted
 	}
 	fill := func(name, value string) {
 		set.Columns, set.Values = append(set.Columns, name), append(set.Values, value)
@@ -85,6 +90,11 @@ func (r *recorder) changeSet() engine.ChangeSet {
 	set.EndColumn = r.storedName(meta.ValidTo)
 	for _, c := range p.Columns {
 		fill(c.StoredName, c.restored(p, "c."+c.Alias))
+	}
+	for _, d := range p.Derived {
+		if d.isBeside() && d.Role == lastValue {
+			fill(d.Name, d.Of.restored(p, "c."+d.Of.Alias))
+		}
 	}
 	fill(r.storedName(meta.ID), "c.version_id")
 	fill(r.storedName(meta.UpdatedAt), "c.updated_at")
@@ -99,9 +109,13 @@ func (r *recorder) changeSet() engine.ChangeSet {
 }
 
 // storedName quotes a meta column's name in the letter case that the table has.
-func (r *recorder) storedName(name string) string {
-	if stored, found := r.table.Column(name); found {
-		name = stored.Name
+func (r *recorder) storedName(name string) string { return r.session.Quote(r.table.spelling(name)) }
+
+// isOpen holds for an open version once the run has altered the table. It is plain enough for an index.
+func (r *recorder) isOpen(qualifier string) string {
+	end := qualifier + r.storedName(r.Settings.Meta.ValidTo)
+	if !r.openEnd.Valid {
+		return end + " is null"
 	}
-	return r.session.Quote(name)
+	return "(" + end + " is null or " + end + " = " + r.session.Literal(r.openEnd.String) + ")"
 }

@@ -83,8 +83,8 @@ func readMetaColumns(meta *history.MetaColumns, names *document.Value) error {
 }
 
 func readOwnSettings(s *history.Settings, own *document.Value) error {
-	if columns := own.Get("columns"); !columns.IsNull() {
-		return columns.Errorf("meta.asof.columns is not supported: every column is versioned (Type 2); remove it, or list columns under ignore")
+	if columns := own.Get("columns"); !columns.IsNull() && !columns.IsMapping() {
+		return columns.Errorf("meta.asof.columns must map columns to types, as in {email: type1}")
 	}
 	for _, name := range []string{"backdate", "indexes"} {
 		if value := own.Get(name); !value.IsNull() && !value.IsBool() {
@@ -93,14 +93,22 @@ func readOwnSettings(s *history.Settings, own *document.Value) error {
 	}
 	changesNoRun := func(*document.Value) {}
 	return readMapping("meta.asof", own, map[string]func(*document.Value){
-		"ignore":       func(v *document.Value) { s.Ignore = v.Texts() },
-		"max_deletes":  func(v *document.Value) { s.MaxDeletes = v.Text() },
-		"max_future":   func(v *document.Value) { s.MaxFuture = v.Text() },
-		"bad_keys":     func(v *document.Value) { s.BadKeys = history.BadKeys(v.Text()) },
-		"backdate":     func(v *document.Value) { s.Backdate = v.Bool(true) },
-		"indexes":      func(v *document.Value) { s.Indexes = new(v.Bool(true)) },
-		"expect_every": changesNoRun,
-		"created_at":   changesNoRun,
+		"ignore": func(v *document.Value) { s.Ignore = v.Texts() },
+		"columns": func(v *document.Value) {
+			s.Columns = map[string]history.ColumnType{}
+			for _, column := range v.Fields() {
+				s.Columns[column.Key] = history.ColumnType(column.Value.Text())
+			}
+		},
+		"current_table":   func(v *document.Value) { s.CurrentTable = v.Text() },
+		"current_columns": func(v *document.Value) { s.CurrentColumns = v.Texts() },
+		"max_deletes":     func(v *document.Value) { s.MaxDeletes = v.Text() },
+		"max_future":      func(v *document.Value) { s.MaxFuture = v.Text() },
+		"bad_keys":        func(v *document.Value) { s.BadKeys = history.BadKeys(v.Text()) },
+		"backdate":        func(v *document.Value) { s.Backdate = v.Bool(true) },
+		"indexes":         func(v *document.Value) { s.Indexes = new(v.Bool(true)) },
+		"expect_every":    changesNoRun,
+		"created_at":      changesNoRun,
 	})
 }
 

@@ -149,7 +149,21 @@ func (s *Snapshot) config() any {
 	if ignored != nil {
 		api.Set(own, "ignore", ignored)
 	}
+	if h.Columns != nil {
+		columns := api.Dict()
+		for _, name := range slices.Sorted(maps.Keys(h.Columns)) {
+			api.Set(columns, name, string(h.Columns[name]))
+		}
+		api.Set(own, "columns", columns)
+	}
+	if h.CurrentColumns != nil {
+		api.Set(own, "current_columns", h.CurrentColumns)
+	}
+	if h.Indexes != nil {
+		api.Set(own, "indexes", *h.Indexes)
+	}
 	for _, setting := range [][3]string{
+		{"current_table", h.CurrentTable, ""},
 		{"bad_keys", string(h.BadKeys), string(defaults.BadKeys)},
 		{"max_deletes", h.MaxDeletes, defaults.MaxDeletes},
 		{"max_future", h.MaxFuture, defaults.MaxFuture},

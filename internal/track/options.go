@@ -19,8 +19,11 @@ type Options struct {
 	As string
 	At *history.Moment
 
-	Key, Check, Ignore             []string
-	UpdatedAt                      *string
+	Key, Check, Ignore []string
+	// Columns has the columns named for each type.
+	Columns                        map[history.ColumnType][]string
+	CurrentColumns                 []string
+	UpdatedAt, CurrentTable        *string
 	Strategy, Deletes              string
 	BadKeys, MaxDeletes, MaxFuture string
 	Backdate, Indexes              *bool
@@ -28,7 +31,7 @@ type Options struct {
 	Types   []string
 	Reading source.Options
 
-	AllowMassDelete, DryRun bool
+	AllowMassDelete, AllowOverwrite, DryRun bool
 }
 
 // WrongCall is a fault in the flags that shows only beside the stored settings.
@@ -39,7 +42,17 @@ func (o Options) validate() error {
 	if slices.Contains(o.Key, "") {
 		return errors.New("--key is empty; name a column")
 	}
+	named := map[string]history.ColumnType{}
+	for _, t := range history.ColumnTypes() {
+		for _, name := range splitNames(strings.ToLower(strings.Join(o.Columns[t], ",")), nil) {
+			if other := named[name]; other != "" && other != t {
+				return fmt.Errorf("--%s and --%s both name %s; give it one type", other, t, name)
+			}
+			named[name] = t
+		}
+	}
 	standIn := history.Defaults()
+	standIn.CurrentTable = "current"
 	standIn.Key, standIn.Strategy, standIn.UpdatedAt = []string{"key"}, history.Check, "updated_at"
 	_, err := o.declaredTypes(nil)
 	return errors.Join(err, o.over(standIn, nil).Validate(), o.Reading.Validate())
@@ -68,6 +81,13 @@ func (o Options) over(s history.Settings, columns []string) history.Settings {
 	if len(s.Check) == 1 && strings.EqualFold(s.Check[0], "all") {
 		s.Check = nil
 	}
+	s.Columns = o.columnTypes(s.Columns, func(given []string) []string { return list(given, nil) })
+	if o.CurrentTable != nil {
+		if s.CurrentTable = *o.CurrentTable; s.CurrentTable == "" {
+			s.CurrentColumns = nil
+		}
+	}
+	s.CurrentColumns = list(o.CurrentColumns, s.CurrentColumns)
 	if o.UpdatedAt != nil {
 		s.UpdatedAt = spellAs(*o.UpdatedAt, columns)
 	}
@@ -80,6 +100,27 @@ func (o Options) over(s history.Settings, columns []string) history.Settings {
 	s.BadKeys = cmp.Or(history.BadKeys(o.BadKeys), s.BadKeys)
 	s.MaxDeletes, s.MaxFuture = cmp.Or(o.MaxDeletes, s.MaxDeletes), cmp.Or(o.MaxFuture, s.MaxFuture)
 	return s
+}
+
+// columnTypes replaces the list of each type that is given. A column that is in no list is Type 2.
+func (o Options) columnTypes(stored map[string]history.ColumnType, names func([]string) []string) map[string]history.ColumnType {
+	types := map[string]history.ColumnType{}
+	for name, t := range stored {
+		if o.Columns[t] == nil {
+			types[name] = t
+		}
+	}
+	for _, t := range history.ColumnTypes() {
+		for _, name := range names(o.Columns[t]) {
+			if types[name] = t; t == history.Type2 {
+				delete(types, name)
+			}
+		}
+	}
+	if len(types) == 0 {
+		return nil
+	}
+	return types
 }
 
 // splitNames leaves whole what is a column's name, or an expression with commas of its own.

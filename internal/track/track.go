@@ -23,7 +23,7 @@ import (
 func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (result *history.Result, err error) {
 	t := &tracker{session: session, options: options, isLast: extract.isLast, run: history.Run{
 		Table: extract.Table, At: extract.At, Zone: "UTC", Settings: firstSettings(), Source: history.Source{Name: extract.Path},
-		AllowMassDelete: options.AllowMassDelete, DryRun: options.DryRun,
+		AllowMassDelete: options.AllowMassDelete, AllowOverwrite: options.AllowOverwrite, DryRun: options.DryRun,
 	}}
 	if t.table, err = history.Open(ctx, session, extract.Table); err != nil {
 		return nil, err

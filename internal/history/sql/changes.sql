@@ -24,14 +24,20 @@ group by 1, 2, 3{{range $i, $name := .Carried}}, {{$.Position $i 5}}{{end}}
       when {{template "too far ahead" .}} then 'future'
       when h.present is null or h.is_marker then 'new'
       when {{template "changed" .}} then 'changed'
+      {{- with .Overwritten}}
+      when {{if eq $.Strategy "timestamp"}}{{template "is newer"}} and {{end}}{{template "one differs" .}} then 'overwritten'
+      {{- end}}
+      {{- with .Filled}}
+      when {{template "one differs" .}} then 'overwritten'
+      {{- end}}
       else 'unchanged'
     end as outcome,
     h.present is not null as was_current, h.row_id,
     {{- range .Keys}}
     coalesce(s.{{.Alias}}, h.{{.Alias}}) as {{.Alias}},
     {{- end}}
+    {{- if .CarriesClosedID}} h.version_id as closed_id,{{end}}
     {{- if eq .Deletes "new_record"}}
-    h.version_id as closed_id,
     {{- range .Columns}}
     case when s.present is null then h.{{.Alias}} else s.{{.Alias}} end as {{.Alias}},
     {{- end}}
@@ -55,7 +61,7 @@ group by 1, 2, 3{{range $i, $name := .Carried}}, {{$.Position $i 5}}{{end}}
 {{/* Step two: when each change happens, and its id. On a first run every row is a change. */}}
 {{define "date changes"}}
 select outcome, acts, was_current, copies, open_versions, {{template "keys" .}},
-  {{range .Columns}}{{.Alias}}, {{end}}{{if .Exists}}row_id, {{end}}starts_at,
+  {{range .Columns}}{{.Alias}}, {{end}}{{if .Exists}}row_id, {{if .CarriesClosedID}}closed_id, {{end}}{{end}}starts_at,
   coalesce(updated_at, {{.RunTime}}) as updated_at,
   {{.MD5 (include "version id" .)}} as version_id
 from (
@@ -74,10 +80,14 @@ from (
 
 {{define "changed" -}}
 {{if eq .Strategy "timestamp" -}}
-  (s.updated_at > h.updated_at or h.updated_at is null and s.updated_at is not null)
+  {{template "is newer"}}
   {{- if .Ignore}} and {{template "a checked column differs" .}}{{end}}
 {{- else}}{{template "a checked column differs" .}}{{end}}
 {{- end}}
+
+{{define "is newer"}}(s.updated_at > h.updated_at or h.updated_at is null and s.updated_at is not null){{end}}
+
+{{define "one differs"}}({{range $i, $alias := .}}{{if $i}} or {{end}}s.{{.}} is distinct from h.{{.}}{{end}}){{end}}
 
 {{define "a checked column differs" -}}
 ({{.ChecksNewColumn}}{{range .Checks}}

@@ -39,11 +39,12 @@ for each source row with its key.
 select
   count(case when outcome = 'new' then 1 end),
   count(case when outcome = 'changed' then 1 end),
+  count(case when outcome = 'overwritten' then 1 end),
   count(case when outcome = 'deleted' then 1 end),
   coalesce(max(case when outcome = 'unchanged' then copies end), 0),
-  count(case when acts and was_current then 1 end),
+  count(case when acts and was_current and outcome <> 'overwritten' then 1 end),
   {{- if .MayKeepDates}}
-  count(case when acts and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
+  count(case when acts and outcome <> 'overwritten' and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
     {{- with .OpenEnd}} or {{template "has a time of day" .}}{{end}}) then 1 end),
   {{- else}} 0,{{end}}
   count(case when acts and (outcome = 'future' or copies > 1 or open_versions > 1 or {{template "key is null" .}}) then 1 end)
