@@ -77,7 +77,8 @@ func (s *session) Begin(ctx context.Context, table engine.Relation) (err error) 
 		return nameTooLong(table.Name)
 	}
 	// At any stricter level, this transaction would not see the run that it waited for.
-	if _, err := s.Exec(ctx, "begin isolation level read committed"); err != nil || table.Name == "" {
+	const begin = "begin isolation level read committed"
+	if _, err := s.Exec(ctx, begin); err != nil || table.Name == "" {
 		return err
 	}
 	lock := func(wait bool) error {
@@ -88,7 +89,7 @@ func (s *session) Begin(ctx context.Context, table engine.Relation) (err error) 
 		if s.db.options.Waiting != nil {
 			s.db.options.Waiting(table)
 		}
-		if _, err = s.Exec(ctx, "rollback and chain"); err == nil {
+		if _, err = s.Exec(ctx, "rollback; "+begin); err == nil {
 			err = lock(true)
 		}
 	}

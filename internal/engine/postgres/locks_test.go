@@ -1,0 +1,72 @@
+package postgres_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"asof/internal/engine"
+	"asof/internal/engine/postgres"
+	"asof/internal/history"
+)
+
+func runsTogether(s *site) {
+	s.settings.Indexes = new(false) // the lock alone must do it
+	s.exec("alter database " + s.database + " set default_transaction_isolation = 'repeatable read'")
+	s.exec("create table source as select id, 0 as v from generate_series(1, 500) as id")
+	var sessions []engine.Session
+	for range 6 {
+		sessions = append(sessions, s.connect(postgres.Options{}))
+	}
+	for round := 1; round <= 3; round++ {
+		var runs sync.WaitGroup
+		for _, session := range sessions {
+			runs.Go(func() {
+				if _, err := history.Record(s.Context(), session, s.run()); err != nil {
+					s.Error(err)
+				}
+			})
+		}
+		runs.Wait()
+		s.expect("select count(*), count(dbt_valid_to) from history", fmt.Sprint(500*round, " ", 500*(round-1)))
+		s.exec("update source set v = v + 1")
+	}
+	s.expect("select count(distinct run), count(distinct run_at), sum(new_keys + changed_keys) from history__asof_ledger", "18 18 1500")
+}
+
+func readerDuringRun(s *site) {
+	s.exec("create table source as select 1 as id, 'a' as v")
+	s.record(history.Counts{New: 1})
+	s.exec("update source set v = 'b'; set lock_timeout = '2s'")
+	run := s.run()
+	run.After = func(context.Context) error {
+		s.expect("select v, dbt_valid_to from history", "a")
+		return nil
+	}
+	// A reader that is under way does not hold up the run either.
+	reader := s.connect(postgres.Options{SetUp: []string{"begin", "select from history"}})
+	if _, err := history.Record(s.Context(), s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '2s'"}}), run); err != nil {
+		s.Fatal(err)
+	}
+	if err := reader.Rollback(); err != nil {
+		s.Fatal(err)
+	}
+	s.expect("select v from history where dbt_valid_to is null", "b")
+}
+
+func lockTimeout(s *site) {
+	s.exec("create table source as select 1 as id")
+	s.record(history.Counts{New: 1})
+	s.exec("begin; update history set id = id") // as dbt would, with no lock of asof's
+	var waitedFor engine.Relation
+	other := s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '50ms'"}, Waiting: func(table engine.Relation) { waitedFor = table }})
+	_, err := history.Record(s.Context(), other, s.run())
+	if err == nil || !strings.Contains(err.Error(), "another session has held history") || waitedFor != s.table {
+		s.Errorf("got %v after waiting for %q", err, waitedFor)
+	}
+	s.exec("commit")
+	if _, err := history.Record(s.Context(), other, s.run()); err != nil {
+		s.Error(err)
+	}
+}
