@@ -24,7 +24,7 @@
   {% if open_end %}
     {% set stop = 'nullif(' ~ stop ~ ', ' ~ open_end ~ ')' %}
   {% elif open_end is none and not snapshot %}
-    {% set stop = 'case when ' ~ stop ~ " >= timestamp '2099-12-31' then null else " ~ stop ~ ' end' %}
+    {% set stop = asof.far_end_as_null(stop) %}
   {% endif %}
 
   {% set own = [] %}
@@ -41,13 +41,28 @@
     'key': key,
     'start': start,
     'stop': stop,
-    'is_marker': is_deleted and 'coalesce(lower(cast(' ~ is_deleted ~ " as varchar)) in ('true', 't', 'yes', 'y', '1'), false)",
+    'is_marker': is_deleted and asof.is_marker(is_deleted),
     'version_id': version_id or asof.hash_of(key + [valid_from]),
     'columns': columns,
     'types': types,
     'config': snapshot,
   }) }}
 {% endmacro %}
+
+
+{% macro far_end_as_null(stop, far="timestamp '2099-12-31'") -%}
+  case when {{ stop }} >= {{ far }} then null else {{ stop }} end
+{%- endmacro %}
+
+
+{# Takes a flag of any type, or a condition. #}
+{% macro is_marker(is_deleted) -%}
+  {%- if asof.is_name(is_deleted) -%}
+    coalesce(lower(cast({{ is_deleted }} as varchar)) in ('true', 't', 'yes', 'y', '1'), false)
+  {%- else -%}
+    coalesce({{ is_deleted }}, false)
+  {%- endif -%}
+{%- endmacro %}
 
 
 {# The rows of a history under the names that the other macros use. A version that holds at no time is left out. #}

@@ -78,10 +78,14 @@ from {{ facts }}
 
 {# A range join compares a fact with every version of its key, which is fastest until a key has very many. #}
 {% macro choose_method(history) %}
-  {% set is_long = history.types and run_query(
-    'select 1 from ' ~ history.relation ~ ' group by ' ~ history.key | join(', ') ~ ' having count(*) > 64 limit 1') | length > 0 %}
+  {% set is_long = history.types and run_query(asof.find_long_key(history)) | length > 0 %}
   {{ return('sort' if is_long else 'range') }}
 {% endmacro %}
+
+
+{% macro find_long_key(history) -%}
+  select 1 from {{ history.relation }} group by {{ history.key | join(', ') }} having count(*) > 64 limit 1
+{%- endmacro %}
 
 
 {% macro periods(lookup) -%}

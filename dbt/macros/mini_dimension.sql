@@ -1,5 +1,6 @@
-{# One row for each combination of the columns that a relation has. #}
-{% macro mini_dimension(relation, columns, mini_key='mini_key') -%}
+{# One row for each combination of the columns that a history, or any relation, has had. #}
+{% macro mini_dimension(history, columns, mini_key='mini_key') -%}
+  {%- set history = asof.describe(history, **kwargs) -%}
   {%- set columns = asof.chosen_columns(none, columns or []) -%}
   {%- do asof.refuse_repeated([mini_key] + (columns | list), 'give mini_key another name') -%}
 select distinct
@@ -7,14 +8,17 @@ select distinct
   {%- for name, value in columns.items() %},
   {{ value }}{{ ' as ' ~ name if name != value }}
   {%- endfor %}
-from {{ relation }}
+from {{ history.relation }}
+{%- if history.is_marker %}
+where not {{ history.is_marker }}
+{%- endif %}
 {%- endmacro %}
 
 
-{# The key of a row's combination, for facts to carry. #}
+{# The key of a row's combination, for facts to carry. The order in which the columns are named does not change it. #}
 {% macro mini_key(columns) %}
   {% if not columns %}{{ asof.fail('a mini-dimension needs at least one column') }}{% endif %}
-  {{ return(asof.hash_of(asof.chosen_columns(none, columns).values())) }}
+  {{ return(asof.hash_of(asof.chosen_columns(none, columns) | dictsort | map('last'))) }}
 {% endmacro %}
 
 

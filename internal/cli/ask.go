@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -18,43 +19,35 @@ import (
 	"asof/internal/track"
 )
 
-// asker is what the commands that read one history share.
+// asker is what the commands that read histories share.
 type asker struct {
 	*app
-	key []string
+	key    []string
+	layout query.Layout
+	load   sync.Once
 }
 
 // question prints its answer to out, and may add a remark for standard error.
-type question func(h *query.History, out *report.Rows) (remark string, err error)
+type question func(h *query.History, out *report.Sections) (remark string, err error)
 
+// newAsker adds its flags, which the help lists after those that the command has by now.
 func (a *app) newAsker(command *cobra.Command) *asker {
-	k := &asker{app: a}
+	k, flags := &asker{app: a}, command.Flags()
 	a.formatFlag(command)
-	command.Flags().StringArrayVar(&k.key, "key", nil, "key `COLUMN` of a table that asof has not recorded (repeatable)")
+	flags.StringArrayVar(&k.key, "key", nil, "key `COLUMN` of a table that asof has not recorded (repeatable)")
+	flags.StringVar(&k.layout.ValidFrom, "valid-from", "", "`COLUMN` with a version's start, in a table that other SQL keeps (default valid_from)")
+	flags.StringVar(&k.layout.ValidTo, "valid-to", "", "`COLUMN` with a version's end (default valid_to)")
+	flags.StringVar(&k.layout.OpenEnd, "open-end", "", "an end at or after this `TIME` means none, as NULL does (default 2099-12-31)")
+	flags.StringVar(&k.layout.InclusiveEnd, "inclusive-end", "", "a version holds through the `UNIT` of its end: day, second, millisecond or microsecond")
+	flags.StringVar(&k.layout.IsDeleted, "is-deleted", "", "`COLUMN` or condition that marks a row as a delete")
+	flags.StringVar(&k.layout.VersionID, "version-id", "", "`COLUMN` with a version's surrogate key")
 	return k
 }
 
 func (k *asker) ask(ctx context.Context, name string, answer question) error {
-	return k.withSession(ctx, readExisting, func(session engine.Session) error {
-		table, settings, err := k.findHistory(ctx, session, name)
-		if err != nil {
-			return err
-		}
-		if table.Last != nil {
-			settings = table.Last.Settings
-		}
-		if k.key != nil {
-			settings.Key = k.key
-		}
-		h, err := query.Open(ctx, session, table, settings)
-		if err != nil {
-			return err
-		}
-		out := report.NewRows(k.format, k.stdout)
-		remark, err := answer(h, out)
-		if errors.Is(err, query.ErrNoKey) || errors.Is(err, query.ErrKeyParts) {
-			return wrongCall{err}
-		}
+	return k.withHistories(ctx, readExisting, []string{name}, func(_ engine.Session, histories []*query.History) error {
+		out := report.NewSections(k.format, k.stdout)
+		remark, err := answer(histories[0], out)
 		if err != nil {
 			return err
 		}
@@ -65,23 +58,120 @@ func (k *asker) ask(ctx context.Context, name string, answer question) error {
 	})
 }
 
+func (k *asker) withHistories(ctx context.Context, how access, names []string, use func(engine.Session, []*query.History) error) error {
+	err := k.withSession(ctx, how, func(session engine.Session) (err error) {
+		histories := make([]*query.History, len(names))
+		for i := len(names) - 1; i >= 0; i-- { // the session is left in the zone of the first
+			if histories[i], err = k.open(ctx, session, names[i], len(names) == 1); err != nil {
+				return err
+			}
+		}
+		return use(session, histories)
+	})
+	if errors.As(err, new(query.WrongCall)) {
+		return wrongCall{err}
+	}
+	return err
+}
+
+// open reads a history by its ledger or its snapshot's config, and any other table by the flags.
+// Among several, the flags hold for those that have the columns which they name.
+func (k *asker) open(ctx context.Context, session engine.Session, name string, isAlone bool) (*query.History, error) {
+	table, settings, err := k.findVersions(ctx, session, name)
+	if err != nil {
+		return nil, err
+	}
+	if table.Last != nil {
+		settings = table.Last.Settings
+	}
+	isKnown := settings.Key != nil
+	if k.key != nil && (isAlone || !isKnown) {
+		settings.Key = k.key
+	}
+	switch {
+	case isAlone && k.layout != query.Layout{}, k.layout.Fits(table):
+		return query.OpenForeign(ctx, session, table, settings.Key, k.layout)
+	case isKnown:
+		return query.Open(ctx, session, table, settings)
+	case k.layout.ValidFrom == "" && k.layout.ValidTo == "":
+		return query.OpenForeign(ctx, session, table, settings.Key, k.layout)
+	default:
+		return query.OpenForeign(ctx, session, table, settings.Key, query.Layout{})
+	}
+}
+
+// findVersions is findHistory that also takes a view, or one of the project's models.
+func (k *asker) findVersions(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error) {
+	place, entry, err := k.findRelation(ctx, session, name)
+	var table *history.Table
+	switch n := k.node(name); {
+	case err != nil:
+	case entry.IsView:
+		table, err = history.OpenView(ctx, session, place)
+	case entry.Name != "" && n != nil && n.Kind != project.Snapshot:
+		table, err = history.Open(ctx, session, place)
+	default:
+		return k.findHistory(ctx, session, name)
+	}
+	return table, history.Defaults(), err
+}
+
+// findRelation takes the name of a project's node, or of a table or a view. The entry is empty if there is none.
+func (k *asker) findRelation(ctx context.Context, session engine.Session, name string) (engine.Relation, engine.Entry, error) {
+	places := []engine.Relation{parseRelation(name), {Name: name}}
+	if n := k.node(name); n != nil {
+		places = []engine.Relation{n.Relation.Place()}
+	}
+	for _, place := range places {
+		if entry, exists, err := query.FindEntry(ctx, session, place); exists || err != nil {
+			return place.Beside(entry.Name), entry, err
+		}
+	}
+	return places[0], engine.Entry{}, nil
+}
+
+func parseRelation(name string) engine.Relation {
+	if schema, table, qualified := strings.Cut(name, "."); qualified {
+		return engine.Relation{Schema: schema, Name: table}
+	}
+	return engine.Relation{Name: name}
+}
+
+// node finds a model, a seed or a snapshot by its name, or a source's table as source.table.
+func (k *asker) node(name string) *project.Node {
+	for _, n := range k.nodes() {
+		if n.RelationName() != "" && (n.Kind != project.Source && n.Name == name || n.Label() == name) {
+			return n
+		}
+	}
+	return nil
+}
+
+// nodes loads the project, if there is one, on the first call.
+func (k *asker) nodes() []*project.Node {
+	if k.project == nil {
+		return nil
+	}
+	k.load.Do(func() {
+		if err := k.project.Load(); err != nil {
+			k.say("warning: the project does not load, so its snapshots are known only as schema.table: %v", err)
+		}
+	})
+	return k.project.Nodes
+}
+
 // findHistory takes the name of one of the project's snapshots, or of a table.
 // The settings are for a table that asof has not recorded.
 func (k *asker) findHistory(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error) {
 	var snapshots []string
-	if k.project != nil {
-		if err := k.project.Load(); err != nil {
-			k.say("warning: the project does not load, so its snapshots are known only as schema.table: %v", err)
+	for _, n := range k.nodes() {
+		if n.Kind != project.Snapshot {
+			continue
 		}
-		for _, n := range k.project.Nodes {
-			if n.Kind != project.Snapshot {
-				continue
-			}
-			if n.Name == name || strings.EqualFold(n.Relation.Place().String(), name) {
-				return openSnapshot(ctx, session, n)
-			}
-			snapshots = append(snapshots, n.Name)
+		if n.Name == name || strings.EqualFold(n.Relation.Place().String(), name) {
+			return openSnapshot(ctx, session, n)
 		}
+		snapshots = append(snapshots, n.Name)
 	}
 	table, err := findTable(ctx, session, name, snapshots...)
 	return table, history.Defaults(), err
@@ -102,8 +192,8 @@ func openSnapshot(ctx context.Context, session engine.Session, n *project.Node) 
 // findTable takes a table's name, with or without its schema, or the name of the files it came from.
 func findTable(ctx context.Context, session engine.Session, name string, alsoKnown ...string) (*history.Table, error) {
 	candidates := []engine.Relation{{Name: name}, {Name: track.TableName(name)}}
-	if schema, table, qualified := strings.Cut(name, "."); qualified {
-		candidates = append([]engine.Relation{{Schema: schema, Name: table}}, candidates...)
+	if qualified := parseRelation(name); qualified.Schema != "" {
+		candidates = append([]engine.Relation{qualified}, candidates...)
 	}
 	for _, candidate := range candidates {
 		if table, err := history.Open(ctx, session, candidate); err != nil || table.Exists() {

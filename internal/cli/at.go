@@ -21,8 +21,8 @@ func (a *app) atCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return asker.ask(command.Context(), args[1], func(h *query.History, out *report.Rows) (string, error) {
-			return h.At(command.Context(), at[0], out)
+		return asker.ask(command.Context(), args[1], func(h *query.History, out *report.Sections) (string, error) {
+			return h.At(command.Context(), at[0], out.Rows)
 		})
 	}
 	return command

@@ -38,7 +38,10 @@ const (
 	// readAny takes a file that does not exist as an empty database, and does not create it.
 	readAny
 	readWrite
+	writeExisting
 )
+
+func (how access) onlyReads() bool { return how == readExisting || how == readAny }
 
 // withSession opens the database for as long as work takes.
 func (a *app) withSession(ctx context.Context, how access, work func(engine.Session) error) (err error) {
@@ -61,7 +64,7 @@ func (a *app) openDatabase(ctx context.Context, how access) (engine.Database, er
 		if err != nil {
 			return nil, err
 		}
-		return p.Target.Connect(ctx, a.access(how != readWrite))
+		return p.Target.Connect(ctx, a.access(how.onlyReads()))
 	}
 	return a.openFile(ctx, how)
 }
@@ -92,14 +95,14 @@ func (a *app) openFile(ctx context.Context, how access) (engine.Database, error)
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		switch how {
-		case readExisting:
+		case readExisting, writeExisting:
 			return nil, errors.New("there is no database at " + path + "; begin one with 'asof track', or name one with --db")
 		case readAny:
 			path = duckdb.InMemory
 		}
 	}
 	options := duckdb.Options{
-		ReadOnly: how != readWrite,
+		ReadOnly: how.onlyReads(),
 		Waiting:  func() { a.say("waiting for another process to let go of %s", path) },
 	}
 	if limit := a.database.limit(); limit != "" {

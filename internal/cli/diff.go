@@ -20,8 +20,8 @@ func (a *app) diffCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return asker.ask(command.Context(), args[0], func(h *query.History, out *report.Rows) (string, error) {
-			return h.Diff(command.Context(), times[0], times[1], out)
+		return asker.ask(command.Context(), args[0], func(h *query.History, out *report.Sections) (string, error) {
+			return h.Diff(command.Context(), times[0], times[1], out.Rows)
 		})
 	}
 	return command

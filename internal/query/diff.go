@@ -15,6 +15,11 @@ func (h *History) Diff(ctx context.Context, from, to history.Moment, out *report
 	if len(h.keys) == 0 {
 		return "", ErrNoKey
 	}
+	if h.isForeign {
+		if err := h.refuseOverlaps(ctx); err != nil {
+			return "", err
+		}
+	}
 	first, second := from.Resolve(h.zone, h.now), to.Resolve(h.zone, h.now)
 	columns, err := h.columnsAt(ctx, first, second)
 	if err != nil {

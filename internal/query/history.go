@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"asof/internal/engine"
@@ -28,6 +27,10 @@ type History struct {
 	keys     []history.Term
 	zone     *time.Location
 	now      time.Time
+	// versionID is a column, or empty if the table has none.
+	versionID string
+	// isForeign is set for a table that follows rules other than asof's.
+	isForeign bool
 }
 
 // Open leaves the session in the table's time zone. Without a key in the
@@ -37,12 +40,10 @@ func Open(ctx context.Context, session engine.Session, table *history.Table, set
 	if h.validity, err = table.Validity(settings); err != nil {
 		return nil, err
 	}
-	for _, text := range settings.Key {
-		key, err := history.ResolveTerm(ctx, session, "select * from "+table.SQL(session), h.columns, "the key", text)
-		if err != nil {
-			return nil, err
-		}
-		h.keys = append(h.keys, key)
+	id, _ := table.Column(settings.Meta.ID)
+	h.versionID = id.Name
+	if err := h.useKey(ctx, settings.Key); err != nil {
+		return nil, err
 	}
 	if h.zone, _, err = table.UseZone(ctx, ""); err != nil {
 		return nil, err
@@ -51,8 +52,24 @@ func Open(ctx context.Context, session engine.Session, table *history.Table, set
 	return h, err
 }
 
+func (h *History) useKey(ctx context.Context, key []string) (err error) {
+	h.keys, err = h.scope().terms(ctx, "the key", key)
+	return err
+}
+
+func (h *History) scope() scope {
+	return scope{h.session, h.table.String(), h.table.SQL(h.session), h.table.Columns}
+}
+
+// WrongCall is a fault in a command's arguments that shows only beside the tables.
+type WrongCall struct{ error }
+
+func (w WrongCall) Unwrap() error { return w.error }
+
+func wrongCallf(format string, args ...any) error { return WrongCall{fmt.Errorf(format, args...)} }
+
 // ErrNoKey is returned for a question about keys on a table whose key is not known.
-var ErrNoKey = errors.New("asof has not recorded this table and does not know its key; name it with --key")
+var ErrNoKey error = WrongCall{errors.New("asof has not recorded this table and does not know its key; name it with --key")}
 
 // columnsAt leaves out the columns that the source did not have at any of these
 // times. Of a column that no recorded run saw, that cannot be told.
@@ -81,7 +98,11 @@ func (h *History) sql(name string, columns []engine.Column, where ...string) str
 
 // ownName keeps the name of a report's column apart from those of the table.
 func ownName(name string, columns []engine.Column) string {
-	for slices.ContainsFunc(columns, func(c engine.Column) bool { return strings.EqualFold(c.Name, name) }) {
+	return freeName(name, engine.Names(columns))
+}
+
+func freeName(name string, taken []string) string {
+	for containsFold(taken, name) {
 		name = "_" + name
 	}
 	return name

@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -16,9 +15,6 @@ import (
 	"asof/internal/report"
 )
 
-// ErrKeyParts is returned when a key is given with too few or too many parts.
-var ErrKeyParts = errors.New("give one value for each part of the key")
-
 // Log prints one key's versions from the first on. The remark says if the key is gone.
 func (h *History) Log(ctx context.Context, key []string, out *report.Rows) (remark string, err error) {
 	if len(h.keys) == 0 {
@@ -29,7 +25,7 @@ func (h *History) Log(ctx context.Context, key []string, out *report.Rows) (rema
 		names = append(names, part.Text)
 	}
 	if len(key) != len(h.keys) {
-		return "", fmt.Errorf("%w (%s)", ErrKeyParts, strings.Join(names, ", "))
+		return "", wrongCallf("give one value for each part of the key (%s)", strings.Join(names, ", "))
 	}
 	for i, part := range h.keys {
 		conditions = append(conditions, h.equals(ctx, part, key[i]))

@@ -55,6 +55,16 @@ func (e *Extract) Names() []string {
 	return names
 }
 
+// NativeType returns the type that the format itself gives a column, if it has types.
+func (e *Extract) NativeType(name string) (t engine.Type, isTyped bool) {
+	for _, c := range e.columns {
+		if c.name == name && c.native != nil {
+			return *c.native, true
+		}
+	}
+	return t, false
+}
+
 // Explain rewords an error from any query over the extract, if the file is at fault.
 func (e *Extract) Explain(err error) error {
 	if failure, ok := errors.AsType[*engine.Error](err); ok {

@@ -1,0 +1,95 @@
+package query
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
+	"asof/internal/report"
+)
+
+// File writes CSV, JSON or Parquet, as the path's extension says. A failure leaves an earlier file as it was.
+type File struct{ Path string }
+
+const parquet = "parquet"
+
+func (f File) format() string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(f.Path), ".")) }
+
+func (f File) check(context.Context, engine.Session, []*History) error {
+	if format := f.format(); format != parquet && format != string(report.CSV) && format != string(report.JSON) {
+		return wrongCallf("--out %s is not a file that asof writes; end it in .csv, .json or .parquet", f.Path)
+	}
+	if folder, err := os.Stat(filepath.Dir(f.Path)); err != nil || !folder.IsDir() {
+		return wrongCallf("--out %s: there is no folder %s", f.Path, filepath.Dir(f.Path))
+	}
+	if old, err := os.Stat(f.Path); err == nil && !old.Mode().IsRegular() {
+		return wrongCallf("--out %s exists, and is not a plain file", f.Path)
+	}
+	return nil
+}
+
+func (f File) deliver(ctx context.Context, w *work, r result) error {
+	partial, err := filepath.Abs(f.Path + "." + strings.ToLower(rand.Text()[:6]) + ".tmp")
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.permissions())
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write %s: %w", f.Path, failure.Err)
+	}
+	if f.format() == parquet {
+		err = writeParquet(ctx, w, r, partial)
+	} else {
+		rows := report.NewRows(report.Format(f.format()), file)
+		err = errors.Join(Printed{rows}.deliver(ctx, w, r), rows.Close())
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(partial, f.Path)
+	}
+	if err != nil {
+		_ = os.Remove(partial) // DuckDB may have removed it already
+	}
+	return err
+}
+
+func (f File) permissions() fs.FileMode {
+	if old, err := os.Stat(f.Path); err == nil {
+		return old.Mode().Perm()
+	}
+	return 0o666
+}
+
+func writeParquet(ctx context.Context, w *work, r result, path string) error {
+	copyTo := func(session engine.Session, query string) error {
+		_, err := session.Exec(ctx, render("copy to parquet", map[string]string{"Query": query, "Path": session.Literal(path)}))
+		return err
+	}
+	query := r.selectFrom(w, r.subquery(), false)
+	if isEmbedded(w) {
+		if err := copyTo(w, query); err != nil {
+			return err
+		}
+		return r.look("read_parquet(" + w.Literal(duckdb.LiteralPattern(path)) + ", hive_partitioning = false)")
+	}
+	table, err := w.keep(ctx, "result", query)
+	if err == nil {
+		err = r.look(table)
+	}
+	if err == nil {
+		err = w.Commit(ctx) // an export has a transaction of its own
+	}
+	if err != nil {
+		return err
+	}
+	err = withEmbedded(ctx, func(embedded engine.Session) error {
+		return transfer(ctx, w, embedded, "select * from "+table, func(query, _ string) error { return copyTo(embedded, query) })
+	})
+	return errors.Join(err, w.begin(ctx))
+}

@@ -1,0 +1,214 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/source"
+	"asof/internal/suggest"
+)
+
+// Facts are the rows to be joined: those of Query, or else of File.
+type Facts struct {
+	// Name is what messages call them.
+	Name  string
+	Query string
+
+	File    *source.File
+	Reading source.Options
+	// Types are those that the user gave to the file's columns.
+	Types map[string]engine.Type
+}
+
+// openFacts are facts that the session can read.
+type openFacts struct {
+	scope
+	// inUTC are a file's columns whose times had offsets, and were read as UTC.
+	inUTC   []string
+	scratch string
+}
+
+// uses are the columns of a file that a command needs, by their role.
+type uses struct {
+	// keys has the type of the history's column, if that is known.
+	keys            map[string]*engine.Type
+	times, measures []string
+	// zoneMatters is set if a history's clock is not UTC.
+	zoneMatters bool
+}
+
+func (f Facts) open(ctx context.Context, session engine.Session, used uses) (opened *openFacts, err error) {
+	opened = &openFacts{scope: scope{session: session, name: f.Name}}
+	query := f.Query
+	switch reader := (&factReader{Facts: f, used: used, into: opened}); {
+	case f.File == nil:
+	case isEmbedded(session):
+		err = reader.read(ctx, session, func(typed *source.Typed, isSure bool) error {
+			if query = typed.Query; isSure && typed.Rows > 0 { // the planner knows its size, and no cell can fail
+				return nil
+			}
+			name, createAs := session.Scratch(engine.Relation{}, "facts")
+			query, opened.scratch = "select * from "+name, name
+			_, err := session.Exec(ctx, createAs+"\n"+typed.Query)
+			return err
+		})
+	default:
+		err = withEmbedded(ctx, func(embedded engine.Session) error {
+			return reader.read(ctx, embedded, func(typed *source.Typed, _ bool) error {
+				return transfer(ctx, embedded, session, typed.Query, func(imported, scratch string) error {
+					query, opened.scratch = imported, scratch
+					_, err := session.Exec(ctx, "analyze "+scratch)
+					return err
+				})
+			})
+		})
+	}
+	if err == nil {
+		opened.from = "(\n" + query + "\n) as facts"
+		opened.columns, err = session.Describe(ctx, query)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", f.Name, err), opened.close(ctx))
+	}
+	return opened, nil
+}
+
+func (f *openFacts) close(ctx context.Context) error {
+	if f.scratch == "" || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	_, err := f.session.Exec(ctx, "drop table if exists "+f.scratch)
+	return err
+}
+
+// time reads a flag's column or expression as a time on a history's clock.
+func (f *openFacts) time(ctx context.Context, text string, h *History) (term history.Term, onClock string, err error) {
+	if term, err = f.term(ctx, "--time", text); err != nil {
+		return term, "", err
+	}
+	if !term.Type.IsTime() {
+		return term, "", wrongCallf("--time names %q, which holds %s and not times; convert it, as in --time %s",
+			text, term.Type.Name, source.ShellWord("cast("+text+" as timestamp)"))
+	}
+	inZone := func(zone, value string) string { return "timezone(" + f.session.Literal(zone) + ", " + value + ")" }
+	onClock, isInstant := term.SQL, term.Type.Kind == engine.TimestampTZ
+	if !isInstant {
+		onClock = "cast(" + onClock + " as timestamp)"
+	}
+	if containsFold(f.inUTC, text) {
+		onClock, isInstant = inZone("UTC", onClock), true
+	}
+	// timezone turns an instant into a wall-clock time, and the other way round.
+	if isInstant != (h.validity.Clock.Kind == engine.TimestampTZ) {
+		onClock = inZone(h.zone.String(), onClock)
+	}
+	return term, onClock, nil
+}
+
+// factReader types a file as track does, with what a join knows of its columns.
+type factReader struct {
+	Facts
+	used    uses
+	into    *openFacts
+	extract *source.Extract
+}
+
+// read may first give load a guess, which fails if it is wrong.
+func (r *factReader) read(ctx context.Context, embedded engine.Session, load func(typed *source.Typed, isSure bool) error) (err error) {
+	names := slices.Concat(r.used.times, r.used.measures)
+	for name := range r.used.keys {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if r.extract, err = r.File.Read(ctx, embedded, source.How{Given: r.Reading}, source.Expected{Stored: names, Key: names}); err != nil {
+		return err
+	}
+	wanted, err := r.wanted(true)
+	if err != nil {
+		return err
+	}
+	if r.used.zoneMatters {
+		if err := r.findOffsets(ctx, embedded); err != nil {
+			return err
+		}
+	}
+	if typed := r.extract.Plain(ctx, wanted); typed != nil {
+		if err := load(typed, false); !source.IsNotPlain(err) {
+			return r.extract.Explain(err)
+		}
+	}
+	typed, err := r.extract.Surveyed(ctx, wanted)
+	if err != nil && ctx.Err() == nil { // a key that the history's type cannot hold is just unknown
+		wanted, _ = r.wanted(false)
+		typed, err = r.extract.Surveyed(ctx, wanted)
+	}
+	if err != nil {
+		return err
+	}
+	return r.extract.Explain(load(typed, true))
+}
+
+func (r *factReader) wanted(keysAsStored bool) (map[string]source.Wanted, error) {
+	names, wanted := r.extract.Names(), map[string]source.Wanted{}
+	for name, t := range r.used.keys {
+		if t != nil && !keysAsStored {
+			t = new(engine.TextType())
+		}
+		wanted[name] = source.Wanted{IsKey: true, Type: t}
+	}
+	for _, name := range r.used.times {
+		wanted[name] = source.Wanted{Type: &engine.Type{Kind: engine.Date}}
+	}
+	for _, name := range r.used.measures {
+		wanted[name] = source.Wanted{Type: new(engine.BigintType())}
+	}
+	for name := range wanted {
+		if t, isTyped := r.extract.NativeType(name); isTyped && (t.IsTime() || t.IsNumber() && !slices.Contains(r.used.times, name)) {
+			delete(wanted, name)
+		}
+	}
+	for name, t := range r.Types {
+		i := slices.IndexFunc(names, func(column string) bool { return source.SameName(column, name) })
+		if i < 0 {
+			return nil, wrongCallf("--type names %q, which is not a column; %s", name, suggest.Hint(name, names))
+		}
+		wanted[names[i]] = source.Wanted{Type: &t}
+	}
+	return wanted, nil
+}
+
+// findOffsets tells the times that name an instant from those that are on the history's clock already.
+func (r *factReader) findOffsets(ctx context.Context, embedded engine.Session) error {
+	asText := map[string]source.Wanted{}
+	for _, name := range r.extract.Names() {
+		asText[name] = source.Wanted{Type: new(engine.TextType())}
+	}
+	typed, err := r.extract.Surveyed(ctx, asText)
+	if err != nil {
+		return err
+	}
+	for _, name := range r.used.times {
+		_, isColumn := asText[name]
+		if t, _ := r.extract.NativeType(name); !isColumn || t.IsTime() {
+			continue
+		}
+		var with, without string
+		query := render("offsets", map[string]string{"Cell": embedded.Quote(name), "Rows": typed.Query})
+		if err := engine.Scan(ctx, embedded, query, &with, &without); err != nil {
+			return r.extract.Explain(err)
+		}
+		if with != "" && without != "" {
+			return fmt.Errorf("column %q has times with an offset (%s) and without (%s), and the history is not in UTC; write them all one way", name, with, without)
+		}
+		if with != "" {
+			r.into.inUTC = append(r.into.inUTC, strings.ToLower(name))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"asof/dbt"
+	"asof/internal/engine"
+)
+
+// The columns that the package's macros add.
+const (
+	surrogateKey = "surrogate_key"
+	validFrom    = "valid_from"
+	asofMatch    = "asof_match"
+)
+
+func dimensionColumns() []string {
+	return []string{validFrom, "valid_to", "is_current", "version_number", "is_stretched"}
+}
+
+func macro(d engine.Dialect, name string, arguments dbt.Arguments) (string, error) {
+	macros, err := dbt.NewRenderer(d.Name())
+	if err != nil {
+		return "", err
+	}
+	return macros.SQL(name, arguments)
+}
+
+// arguments tell a macro how to read the history, and are followed by more.
+func (h *History) arguments(more dbt.Arguments) dbt.Arguments {
+	arguments := dbt.Arguments{
+		"history": h.from(), "key": h.exactKey(),
+		"valid_from": h.validity.From, "valid_to": h.validity.To, "open_end": false,
+	}
+	if h.versionID != "" {
+		arguments["version_id"] = "t." + h.session.Quote(h.versionID)
+	}
+	if h.validity.IsMarker != "false" {
+		arguments["is_deleted"] = h.validity.IsMarker
+	}
+	maps.Copy(arguments, more)
+	return arguments
+}
+
+func (h *History) from() string { return h.table.SQL(h.session) + " as t" }
+
+func (h *History) exactKey() []string {
+	parts := make([]string, len(h.keys))
+	for i, part := range h.keys {
+		parts[i] = "(" + h.session.Exact(part.SQL, part.Type) + ")"
+	}
+	return parts
+}
+
+// refuseOverlaps runs the package's test, and names some of the keys that fail it.
+func (h *History) refuseOverlaps(ctx context.Context) error {
+	arguments := h.arguments(dbt.Arguments{"model": h.from()})
+	delete(arguments, "history")
+	test, err := macro(h.session, "no_overlap", arguments)
+	if err != nil {
+		return err
+	}
+	examples, err := engine.Strings(ctx, h.session, render("overlaps", map[string]any{"Test": test, "Key": spelt(numbered("key_", len(h.keys)))}))
+	if len(examples) == 0 {
+		return h.failure(err)
+	}
+	advice := "see them with 'asof log', and mend the table"
+	if h.isForeign {
+		advice = "check that this is the whole key, or mend the table"
+	}
+	return fmt.Errorf("%s has versions that overlap, so a time could have two; by %s:\n  %s\nNothing was written; %s",
+		h.table.Relation, texts(h.keys), strings.Join(examples, "\n  "), advice)
+}

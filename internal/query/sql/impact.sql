@@ -1,0 +1,85 @@
+{{/* Each version beside the value of its key's open version, which a deleted key lacks. */}}
+{{define "with today"}}
+{{.Table}} as t
+left join (
+  select {{range $i, $part := .Key}}{{$part}} as asof_today_{{$i}}, {{end}}{{.Value}} as asof_value, true as asof_is_live
+  from {{.Table}} as t
+  where {{.V.IsOpen}} and not {{.V.IsMarker}}
+) as asof_today on
+  {{- range $i, $part := .Key}}{{if $i}} and{{end}}
+  {{if eq (len $.Key) 1}}{{$part}} = asof_today_0{{else}}{{$.D.JoinOrBothNull $part (print "asof_today_" $i)}}{{end}}
+  {{- end}}
+{{end}}
+
+{{define "flows"}}
+select asof_0_asof_match as how, asof_0_asof_then as was, asof_0_asof_now as is_now, asof_0_asof_is_live as is_live,
+  count(*) as facts, coalesce(sum({{.Amount}}), 0) as amount,
+  min({{template "unmatched example" .}}) as first_example, max({{template "unmatched example" .}}) as last_example
+from (
+{{.Joined}}
+) as joined
+group by 1, 2, 3, 4
+{{end}}
+
+{{define "unmatched example" -}}
+case when asof_0_valid_from is null then {{.Example}} end
+{{- end}}
+
+{{define "tally of flows"}}
+select how, cast(sum(facts) as bigint), min(first_example), max(last_example) from {{.}} group by how
+{{end}}
+
+{{/*
+A place is a value (rank 1), the deleted keys (2) or the unmatched facts (3), so that
+no stored text can be taken for one of the last two. Unmatched facts count on both
+sides, which keeps the totals those of the facts, and are not called misplaced.
+*/}}
+{{define "impact"}}
+with placed as (
+  select was, is_now, facts, amount,
+    case when how in ('matched', 'assumed_first') then 1 else 3 end as then_rank,
+    case when how not in ('matched', 'assumed_first') then 3 when is_live then 1 else 2 end as now_rank
+  from {{.Flows}}
+),
+flows as (
+  select then_rank, was, now_rank, is_now, sum(facts) as facts, sum(amount) as amount,
+    case when then_rank <> now_rank or was is distinct from is_now then 1 else 0 end as moved
+  from placed
+  group by 1, 2, 3, 4
+),
+sides as (
+  select then_rank as place_rank, was as place, 1 as is_then, moved, facts, amount from flows
+  union all
+  select now_rank, is_now, 0, 0, facts, amount from flows
+),
+lines as (
+  select 1 as part, place_rank, place, cast(null as integer) as to_rank, cast(null as varchar) as to_place, {{template "sums"}}
+  from sides
+  group by place_rank, place
+  union all
+  select 2, null, null, null, null, {{template "sums"}}
+  from sides
+  union all
+  (select 3, then_rank, was, now_rank, is_now, null, null, null, null, amount, facts
+   from flows
+   where moved = 1
+   order by abs(amount) desc, facts desc, was, now_rank, is_now
+   {{with .Limit}}limit {{.}}{{end}})
+),
+whole as (select at_the_time as amount, facts_at_the_time as facts from lines where part = 2)
+select
+  case part when 1 then 'value' when 2 then 'total' else 'flow' end as kind,
+  case place_rank when 2 then '(deleted)' when 3 then '(unmatched)' else place end as value,
+  case to_rank when 2 then '(deleted)' else to_place end as reported_under,
+  at_the_time, today, today - at_the_time as difference, facts_at_the_time, facts_today,
+  misplaced, cast(100.0 * misplaced / nullif(whole.amount, 0) as decimal(38, 2)) as misplaced_percent,
+  misplaced_facts, cast(100.0 * misplaced_facts / nullif(whole.facts, 0) as decimal(38, 2)) as misplaced_facts_percent
+from lines cross join whole
+order by part, place_rank, at_the_time desc, abs(misplaced) desc, misplaced_facts desc, place, to_rank, to_place
+{{end}}
+
+{{define "sums" -}}
+coalesce(sum(amount * is_then), 0) as at_the_time, coalesce(sum(amount * (1 - is_then)), 0) as today,
+    coalesce(sum(facts * is_then), 0) as facts_at_the_time, coalesce(sum(facts * (1 - is_then)), 0) as facts_today,
+    coalesce(sum(amount * moved), 0) as misplaced, coalesce(sum(facts * moved), 0) as misplaced_facts
+{{- end}}

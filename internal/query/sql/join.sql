@@ -1,0 +1,39 @@
+{{/* The statements around the dbt package's macros, which hold the join and the dimension themselves. */}}
+
+{{define "overlaps"}}
+select {{.Key}} || ': ' || cast(valid_from as varchar) || ' to ' || coalesce(cast(valid_to as varchar), 'open')
+  || ', and the next from ' || cast(next_valid_from as varchar)
+from ({{.Test}}) as failures
+order by 1
+limit 5
+{{end}}
+
+{{define "prepared facts"}}
+select *
+  {{- range $i, $lookup := .Lookups}}
+  {{- range $j, $part := .Compared}}, {{$part}} as asof_{{$i}}_on_{{$j}}{{end}}, {{.OnClock}} as asof_{{$i}}_time
+  {{- end}}
+from {{.From}}
+{{end}}
+
+{{define "renamed"}}
+select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.SQL}} as {{$.D.Quote .Name}}{{end}}
+from (
+{{.Query}}
+) as made
+{{end}}
+
+{{define "tally"}}
+select {{.Match}}, count(*), min({{template "example" .}}), max({{template "example" .}})
+from {{.From}}
+group by 1
+{{end}}
+
+{{define "example" -}}
+case when {{.Match}} <> 'matched' and {{.Match}} <> 'assumed_first' then {{.Example}} end
+{{- end}}
+
+{{define "offsets"}}
+select coalesce(min(cell) filter (has_offset), ''), coalesce(min(cell) filter (not has_offset), '')
+from (select {{.Cell}} as cell, regexp_matches(cell, ':\d\d.*([+-]\d\d(:?\d\d)?|Z|UTC|GMT)$') as has_offset from ({{.Rows}}))
+{{end}}
