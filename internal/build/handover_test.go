@@ -12,6 +12,10 @@ import (
 
 func TestHandover(t *testing.T) {
 	needDbt(t)
+	onEachEngine(t, testHandover)
+}
+
+func testHandover(t *testing.T, newSandbox func(testing.TB, string) sandbox) {
 	// takeTurns has a letter for each monthly extract: d for dbt, a for asof.
 	takeTurns := func(t *testing.T, turns string) string {
 		s := newSandbox(t, "handover.txtar")

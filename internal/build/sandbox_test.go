@@ -26,21 +26,36 @@ import (
 type sandbox struct {
 	testing.TB
 	dir string
+	// url is set on PostgreSQL.
+	url string
 }
 
 func newSandbox(tb testing.TB, archive string) sandbox {
 	tb.Helper()
-	s := sandbox{tb, tb.TempDir()}
+	s := sandbox{TB: tb, dir: tb.TempDir()}
 	s.write("profiles.yml", fmt.Sprintf(
 		"test: {target: dev, outputs: {dev: {type: duckdb, path: %q, external_root: %q, threads: 4, settings: {TimeZone: UTC}}}}", s.database(), s.dir))
 	if archive != "" {
-		files, err := txtar.ParseFile(filepath.Join("testdata", archive))
-		s.must(err)
-		for _, file := range files.Files {
-			s.write(file.Name, string(file.Data))
-		}
+		s.unpack(archive)
 	}
 	return s
+}
+
+func hasArchive(name string) bool {
+	_, err := os.Stat(filepath.Join("testdata", name))
+	return err == nil
+}
+
+// unpack writes an archive's files, and removes those that are empty in it.
+func (s sandbox) unpack(archive string) {
+	s.Helper()
+	files, err := txtar.ParseFile(filepath.Join("testdata", archive))
+	s.must(err)
+	for _, file := range files.Files {
+		if s.write(file.Name, string(file.Data)); len(file.Data) == 0 {
+			s.must(os.Remove(filepath.Join(s.dir, file.Name)))
+		}
+	}
 }
 
 func (s sandbox) must(err error) {
@@ -78,7 +93,7 @@ func (s sandbox) asof(vars string, options build.Options, kinds ...project.Kind)
 func needDbt(tb testing.TB) {
 	tb.Helper()
 	if os.Getenv("DBT") == "" {
-		tb.Skip("set DBT to the executable of dbt-core with dbt-duckdb")
+		tb.Skip("set DBT to the executable of dbt-core with dbt-duckdb and dbt-postgres")
 	}
 }
 
@@ -94,6 +109,9 @@ func (s sandbox) dbt(arguments ...string) {
 // dump prints every relation but the ledgers: its kind, columns, comments, constraints, indexes and sorted rows.
 func (s sandbox) dump() string {
 	s.Helper()
+	if s.url != "" {
+		return s.dumpPostgres()
+	}
 	ctx := context.Background()
 	db, err := duckdb.Open(ctx, s.database(), duckdb.Options{ReadOnly: true})
 	s.must(err)
