@@ -9,47 +9,76 @@ import (
 	"strings"
 
 	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/project"
+	"asof/internal/project/document"
 )
+
+// grant is one privilege of the config grants. Its words are SQL, as in dbt.
+type grant struct {
+	table engine.Relation
+	document.Field
+}
+
+// grantedTables are the node's, and a history's ledger, without which its readers could not ask about it.
+func (j *job) grantedTables() []engine.Relation {
+	if j.node.Kind == project.Snapshot {
+		return []engine.Relation{j.place(), j.place().Beside(history.LedgerName(j.place().Name))}
+	}
+	return []engine.Relation{j.place()}
+}
+
+func (j *job) grants() (grants []grant) {
+	for _, table := range j.grantedTables() {
+		for _, field := range j.config.Get("grants").Fields() {
+			if table == j.place() || strings.EqualFold(field.Key, "select") {
+				grants = append(grants, grant{table, field})
+			}
+		}
+	}
+	return grants
+}
+
+func (g grant) gives(table engine.Relation, privilege, grantee string) bool {
+	return g.table == table && strings.EqualFold(g.Key, privilege) &&
+		slices.ContainsFunc(g.Value.Texts(), func(name string) bool { return strings.EqualFold(strings.Trim(name, `"`), grantee) })
+}
 
 // revokeOthers takes back, from a table that the run keeps, what this role has
 // granted and the config does not list. It comes before the hooks, which may grant more.
 func (j *job) revokeOthers(ctx context.Context) error {
-	grants := j.config.Get("grants")
-	if !j.onPostgres() || !grants.Bool(false) || j.stored != "table" || j.outgoing != "" {
+	grants := j.grants()
+	if !j.onPostgres() || grants == nil || j.stored != "table" || j.outgoing != "" {
 		return nil
 	}
 	var statements []string
-	place := engine.Relation{Schema: j.session.Literal(j.place().Schema), Name: j.session.Literal(j.place().Name)}
-	err := engine.Each(ctx, j.session, render("granted", place), func(row *sql.Rows) error {
-		var privilege, grantee string
-		err := row.Scan(&privilege, &grantee)
-		for _, grant := range grants.Fields() {
-			isListed := slices.ContainsFunc(grant.Value.Texts(), func(name string) bool { return strings.EqualFold(strings.Trim(name, `"`), grantee) })
-			if isListed && strings.EqualFold(grant.Key, privilege) {
-				return err
+	for _, table := range j.grantedTables() {
+		literals := engine.Relation{Schema: j.session.Literal(table.Schema), Name: j.session.Literal(table.Name)}
+		err := engine.Each(ctx, j.session, render("granted", literals), func(row *sql.Rows) error {
+			var privilege, grantee string
+			err := row.Scan(&privilege, &grantee)
+			if !slices.ContainsFunc(grants, func(g grant) bool { return g.gives(table, privilege, grantee) }) {
+				if grantee != "PUBLIC" {
+					grantee = j.session.Quote(grantee)
+				}
+				statements = append(statements, fmt.Sprintf("revoke %s on %s from %s", privilege, table.SQL(j.session), grantee))
 			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		if grantee != "PUBLIC" {
-			grantee = j.session.Quote(grantee)
-		}
-		statements = append(statements, fmt.Sprintf("revoke %s on %s from %s", privilege, j.table(), grantee))
-		return err
-	})
-	if err != nil {
-		return err
 	}
 	return j.exec(ctx, statements...)
 }
 
-// applyGrants takes privileges and grantees as SQL, as dbt does.
 func (j *job) applyGrants(ctx context.Context) error {
-	for _, grant := range j.config.Get("grants").Fields() {
-		grantees := strings.Join(grant.Value.Texts(), ", ")
+	for _, g := range j.grants() {
 		if !j.onPostgres() {
 			j.project.Warn(errors.New("DuckDB has no users, so grants have no effect"))
-		} else if grantees != "" {
-			if err := j.exec(ctx, fmt.Sprintf("grant %s on %s to %s", grant.Key, j.table(), grantees)); err != nil {
-				return grant.Value.Errorf("cannot grant %s: %w", grant.Key, err)
+		} else if grantees := strings.Join(g.Value.Texts(), ", "); grantees != "" {
+			if err := j.exec(ctx, fmt.Sprintf("grant %s on %s to %s", g.Key, g.table.SQL(j.session), grantees)); err != nil {
+				return g.Value.Errorf("cannot grant %s: %w", g.Key, err)
 			}
 		}
 	}

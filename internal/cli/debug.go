@@ -9,6 +9,7 @@ import (
 
 	"asof/internal/engine"
 	"asof/internal/project"
+	"asof/internal/project/api"
 	"asof/internal/report"
 )
 
@@ -34,6 +35,12 @@ func (a *app) debug(ctx context.Context) error {
 		zone, err := session.Zone(ctx)
 		if err == nil {
 			a.print("connection  works; its time zone is %s", zone)
+		}
+		if err == nil && t.Type == api.Postgres {
+			var version, role string
+			if err = engine.Scan(ctx, session, "select current_setting('server_version'), current_role", &version, &role); err == nil {
+				a.print("server      PostgreSQL %s, as the role %s", version, role)
+			}
 		}
 		return err
 	})

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"go.starlark.net/starlark"
+
 	"asof/internal/engine"
 	"asof/internal/history"
 	"asof/internal/project/api"
@@ -34,6 +36,11 @@ type Snapshot struct {
 	columns []string
 	// keywords need quotes as names.
 	keywords []string
+	// foldsCase is set where a name with capitals needs them too.
+	foldsCase bool
+	// output and targetSchema are set for a target other than a DuckDB file.
+	output       *starlark.Dict
+	targetSchema string
 }
 
 // FromDatabase plans a snapshot of a table or a view, or one that continues a history.
@@ -42,21 +49,33 @@ func FromDatabase(ctx context.Context, session engine.Session, name string, opti
 	if schema, table, qualified := strings.Cut(name, "."); qualified {
 		relation = engine.Relation{Schema: schema, Name: table}
 	}
-	table, err := history.Open(ctx, session, relation)
-	switch isView := errors.As(err, new(*history.Refusal)); {
-	case err != nil && !isView:
+	switch table, err := openIfHistory(ctx, session, relation, options); {
+	case err != nil:
 		return nil, err
-	case isView || table.Last == nil:
-		return fromTable(ctx, session, relation, options)
-	case options.Key != nil || options.UpdatedAt != nil || options.As != "":
-		return nil, fmt.Errorf("%s is a history, and keeps its name and settings; leave out --key, --updated-at and --as", name)
+	case table == nil:
+		return fromTable(ctx, session, relation, "asof_trial", options)
 	default:
 		return fromHistory(ctx, session, table)
 	}
 }
 
+// openIfHistory returns nil for a view, or a table that asof has not recorded.
+func openIfHistory(ctx context.Context, session engine.Session, relation engine.Relation, options track.Options) (*history.Table, error) {
+	table, err := history.Open(ctx, session, relation)
+	switch isView := errors.As(err, new(*history.Refusal)); {
+	case err != nil && !isView:
+		return nil, err
+	case isView || table.Last == nil:
+		return nil, nil
+	case options.Key != nil || options.UpdatedAt != nil || options.As != "":
+		return nil, fmt.Errorf("%s is a history, and keeps its name and settings; leave out --key, --updated-at and --as", relation)
+	default:
+		return table, nil
+	}
+}
+
 // fromTable tries the snapshot without writing.
-func fromTable(ctx context.Context, session engine.Session, table engine.Relation, options track.Options) (*Snapshot, error) {
+func fromTable(ctx context.Context, session engine.Session, table engine.Relation, trialSchema string, options track.Options) (*Snapshot, error) {
 	query := "select * from " + table.SQL(session)
 	columns, err := session.Describe(ctx, query)
 	if err != nil {
@@ -66,7 +85,7 @@ func fromTable(ctx context.Context, session engine.Session, table engine.Relatio
 	if s.Settings = options.FirstSettings(s.columns); s.Settings.Key == nil {
 		return nil, fmt.Errorf("name the column that tells the rows of %s apart with --key; there are %s", table, strings.Join(s.columns, ", "))
 	}
-	trial := history.Run{Table: engine.Relation{Schema: "asof_trial", Name: s.Name}, Source: history.Source{Query: query}, Settings: s.Settings, DryRun: true}
+	trial := history.Run{Table: engine.Relation{Schema: trialSchema, Name: "asof_trial"}, Source: history.Source{Query: query}, Settings: s.Settings, DryRun: true}
 	if _, err := history.Record(ctx, session, trial); err != nil {
 		return nil, err
 	}
@@ -133,13 +152,20 @@ func fromHistory(ctx context.Context, session engine.Session, table *history.Tab
 }
 
 func (s *Snapshot) readKeywords(ctx context.Context, session engine.Session) (err error) {
-	s.keywords, err = engine.Strings(ctx, session, "select keyword_name from duckdb_keywords() where keyword_category <> 'unreserved'")
+	query := "select keyword_name from duckdb_keywords() where keyword_category <> 'unreserved'"
+	if s.foldsCase = session.Name() == api.Postgres; s.foldsCase {
+		query = "select word from pg_get_keywords() where catcode <> 'U'"
+	}
+	s.keywords, err = engine.Strings(ctx, session, query)
 	return err
 }
 
 // asSQL quotes the columns among a setting's terms where they need it, since dbt pastes them into SQL.
 func (s *Snapshot) asSQL(terms ...string) []string {
 	plain := regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	if s.foldsCase {
+		plain = regexp.MustCompile(`^[a-z_][a-z_0-9]*$`)
+	}
 	spelt := slices.Clone(terms)
 	for i, term := range terms {
 		if slices.Contains(s.columns, term) && (!plain.MatchString(term) || slices.Contains(s.keywords, strings.ToLower(term))) {

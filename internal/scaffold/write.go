@@ -90,7 +90,10 @@ func (s *Snapshot) files(dir, database string) (map[string]string, error) {
 		files["models/stg_"+s.node()+".sql"] = "{{ config(materialized='ephemeral') }}\n\n" +
 			s.File.selectFrom(fmt.Sprintf("{{ source('files', '%s') }}", s.node())) + "\n"
 	}
-	output := api.Dict("type", "duckdb", "path", pathFrom(dir, database), "threads", 4, "settings", api.Dict("TimeZone", "UTC"))
+	output := s.output
+	if output == nil {
+		output = api.Dict("type", "duckdb", "path", pathFrom(dir, database), "threads", 4, "settings", api.Dict("TimeZone", "UTC"))
+	}
 	for path, content := range map[string]any{
 		project.FileName:                 settings,
 		"profiles.yml":                   api.Dict(name, api.Dict("target", "dev", "outputs", api.Dict("dev", output))),
@@ -123,7 +126,7 @@ func (s *Snapshot) config() any {
 	config, own := api.Dict(), api.Dict()
 	if s.Schema == "" {
 		api.Set(config, "schema", "snapshots")
-	} else if s.Schema != "main" {
+	} else if s.Schema != cmp.Or(s.targetSchema, "main") {
 		api.Set(config, "target_schema", s.Schema)
 	}
 	if s.node() != s.Name {
