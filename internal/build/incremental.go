@@ -121,20 +121,26 @@ func (j *job) followSchemaChange(ctx context.Context, scratch string) ([]string,
 		return nil, err
 	}
 	changes := compareColumns(stored, incoming)
+	var longer []engine.Column
 	if j.onPostgres() {
-		if changes.retyped, err = j.lengthenTexts(ctx, stored, changes.retyped); err != nil {
-			return nil, err
-		}
+		longer, changes.retyped = j.longerTexts(stored, changes.retyped)
 	}
 	switch mode := j.onSchemaChange(); {
 	case mode == "ignore" && changes.removed != nil && (j.strategy() != "merge" || j.onPostgres()):
 		return nil, fmt.Errorf("the model no longer has %s; set on_schema_change, or pass --full-refresh", strings.Join(engine.Names(changes.removed), ", "))
 	case mode == "ignore":
-		return slices.DeleteFunc(engine.Names(stored), func(name string) bool { return containsFold(engine.Names(changes.removed), name) }), nil
+		kept := slices.DeleteFunc(engine.Names(stored), func(name string) bool { return containsFold(engine.Names(changes.removed), name) })
+		return kept, j.retype(ctx, longer, true)
 	case mode == "fail" && changes.String() != "":
 		return nil, fmt.Errorf("the model's columns differ from its table's (%s), and on_schema_change is fail; change that, or pass --full-refresh", changes)
 	case mode == "append_new_columns":
 		changes.removed, changes.retyped = nil, nil
+	}
+	if err := steps(ctx,
+		func(ctx context.Context) error { return j.retype(ctx, longer, true) },
+		func(ctx context.Context) error { return j.retype(ctx, changes.retyped, false) }, // as in dbt
+	); err != nil {
+		return nil, err
 	}
 	var statements []string
 	for _, column := range changes.added {
@@ -143,53 +149,48 @@ func (j *job) followSchemaChange(ctx context.Context, scratch string) ([]string,
 	for _, column := range changes.removed {
 		statements = append(statements, fmt.Sprintf("alter table %s drop column %s", j.table(), j.session.Quote(column.Name)))
 	}
-	if err := j.exec(ctx, statements...); err != nil {
-		return nil, project.WithDetail(err)
-	}
-	_, err = j.retype(ctx, changes.retyped) // the views on those columns stay dropped, as in dbt
-	return engine.Names(incoming), err
+	return engine.Names(incoming), project.WithDetail(j.exec(ctx, statements...))
 }
 
-// lengthenTexts makes room for longer texts, whatever on_schema_change says, and returns the other changes of type.
-func (j *job) lengthenTexts(ctx context.Context, stored, retyped []engine.Column) (others []engine.Column, err error) {
-	var longer []engine.Column
+// longerTexts picks out the texts that need more room, which they get whatever on_schema_change says, and returns the other changes of type.
+func (j *job) longerTexts(stored, retyped []engine.Column) (longer, others []engine.Column) {
+	isText := func(t engine.Type) bool { return t.Kind == engine.Text && t.Size >= 0 }
 	for _, column := range retyped {
-		old, _ := findColumn(stored, column.Name)
-		switch isText := func(t engine.Type) bool { return t.Kind == engine.Text && t.Size >= 0 }; {
+		switch old, _ := findColumn(stored, column.Name); {
 		case !isText(old.Type) || !isText(column.Type):
 			others = append(others, column)
 		case !old.Type.Holds(column.Type) && !j.hasContract():
 			longer = append(longer, column)
 		}
 	}
-	restore, err := j.retype(ctx, longer)
-	if err != nil {
-		return nil, err
-	}
-	return others, j.exec(ctx, restore...)
+	return longer, others
 }
 
-// retype changes the types of columns. It drops the views that stand in the way, and returns what would restore them.
-func (j *job) retype(ctx context.Context, columns []engine.Column) (restore []string, err error) {
+// retype changes the types of columns, for which it drops the views that read them.
+func (j *job) retype(ctx context.Context, columns []engine.Column, restoreViews bool) error {
 	if columns == nil {
-		return nil, nil
+		return nil
 	}
-	drops, restores, err := j.session.Dependents(ctx, j.place(), engine.Names(columns))
-	if err != nil {
-		return nil, err
+	if j.onPostgres() {
+		if err := j.exec(ctx, render("await turn", nil)); err != nil {
+			return err
+		}
 	}
-	statements := sqlOf(drops)
+	plan, restore, err := j.session.Dependents(ctx, j.place(), engine.Names(columns))
 	for _, column := range columns {
-		statements = append(statements, j.session.ChangeType(j.table(), j.session.Quote(column.Name), column.Type))
+		change := j.session.ChangeType(j.table(), j.session.Quote(column.Name), column.Type)
+		if j.onPostgres() && strings.HasPrefix(column.Type.Name, "character") { // a cast would cut a longer value short in silence
+			change = fmt.Sprintf("alter table %s alter column %s type %s", j.table(), j.session.Quote(column.Name), column.Type.Name)
+		}
+		plan = append(plan, engine.Statement{SQL: change})
 	}
-	return sqlOf(restores), j.exec(ctx, statements...)
-}
-
-func sqlOf(statements []engine.Statement) (texts []string) {
-	for _, statement := range statements {
-		texts = append(texts, statement.SQL)
+	if restoreViews || !j.onPostgres() { // what DuckDB sets aside are indexes
+		plan = append(plan, restore...)
 	}
-	return texts
+	for i := 0; i < len(plan) && err == nil; i++ {
+		err = j.exec(ctx, plan[i].SQL)
+	}
+	return project.WithDetail(err)
 }
 
 // assignments are what a merge sets in a row that it finds.

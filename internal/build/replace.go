@@ -91,7 +91,7 @@ func (j *job) clearLeftovers(ctx context.Context) error {
 // dropInTurn runs outside the node's transaction, so it holds no other lock and may simply be tried again.
 func (j *job) dropInTurn(ctx context.Context, kind string, relation api.Relation) error {
 	for try := 0; ; try++ {
-		err := j.exec(ctx, render("drop in turn", dropping(kind, relation)))
+		err := j.exec(ctx, render("await turn", nil)+dropping(kind, relation))
 		if err == nil {
 			return nil
 		}

@@ -20,10 +20,9 @@ join pg_namespace as n on n.oid = c.relnamespace
 where c.relkind in ('r', 'p') and c.oid <> to_regclass({{.}})
 {{end}}
 
-{{/* One cascade at a time: two would lock the views that they share in different orders. */}}
-{{define "drop in turn"}}
+{{/* One transaction at a time drops views: two would lock those that they share in different orders. */}}
+{{define "await turn"}}
 select pg_advisory_xact_lock(hashtextextended('asof cascade', 0));
-{{.}}
 {{end}}
 
 {{define "granted"}}
