@@ -62,12 +62,13 @@ func dbtRows(engine string, keys, shrink int) (rows []dbtRow) {
 	check, both, fewer := []string{"check"}, []string{"check", "timestamp"}, keys/shrink
 	add := func(varies string, keys int, strategies []string, vary func(*dbtRow)) {
 		for _, strategy := range strategies {
-			row := dbtRow{shape{Engine: engine, Keys: max(keys, 100), Columns: usualColumns, Key: "integer", Changed: 1}, strategy, "invalidate", varies}
+			// Of fewer than 1,000 keys, 1% may be none.
+			row := dbtRow{shape{Engine: engine, Keys: max(keys, 1000), Columns: usualColumns, Key: "integer", Changed: 1}, strategy, "invalidate", varies}
 			vary(&row)
 			rows = append(rows, row)
 		}
 	}
-	add("one small snapshot", 100, check, func(r *dbtRow) { r.Changed = 10 })
+	add("one small snapshot", 0, check, func(r *dbtRow) { r.Keys, r.Changed = 100, 10 })
 	add("1% changed", keys, both, func(*dbtRow) {})
 	if engine == onPostgres {
 		add("1% changed, asof's indexes", keys, both, func(r *dbtRow) { r.Indexed = true })
