@@ -103,6 +103,7 @@ type run struct {
 
 	// rehearses is set for a Workbench, which leaves no artifacts or stored failures, and whose tests stop nothing.
 	rehearses bool
+	rewrite   project.Rewrite
 
 	metaColumnSets func() []history.MetaColumns
 
@@ -111,20 +112,28 @@ type run struct {
 	results []Result
 }
 
-// Run runs the nodes, and writes the artifacts. A node's failure is in its result, not in the error.
-func Run(ctx context.Context, p *project.Project, options Options) (_ []Result, err error) {
+func newRun(ctx context.Context, p *project.Project, options Options) *run {
 	r := &run{Options: options, project: p, redact: profile.Redactor(p.Target), metaColumnSets: sync.OnceValue(p.MetaColumnSets)}
-	r.Access.ReadOnly = r.DryRun
 	r.connect = sync.OnceValues(func() (_ engine.Database, err error) {
 		r.db, err = p.Target.Connect(ctx, r.Access)
 		return r.db, err
 	})
-	defer func() {
-		if r.db != nil {
-			err = errors.Join(err, r.db.Close())
-		}
-	}()
 	r.vars = r.newVars(ctx)
+	return r
+}
+
+func (r *run) close() error {
+	if r.db == nil {
+		return nil
+	}
+	return r.db.Close()
+}
+
+// Run runs the nodes, and writes the artifacts. A node's failure is in its result, not in the error.
+func Run(ctx context.Context, p *project.Project, options Options) (_ []Result, err error) {
+	options.Access.ReadOnly = options.DryRun
+	r := newRun(ctx, p, options)
+	defer func() { err = errors.Join(err, r.close()) }()
 
 	switch {
 	case len(r.Nodes) == 0:

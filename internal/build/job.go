@@ -48,7 +48,7 @@ func (r *run) runJob(ctx context.Context, n *project.Node, thread int) Result {
 
 func (r *run) newJob(ctx context.Context, n *project.Node) *job {
 	j := &job{run: r, node: n, config: n.Config, result: Result{Node: n, Status: Success, Started: time.Now()}}
-	j.scope = r.project.Scope(ctx, n, project.Runtime{Session: j.open, Vars: r.vars})
+	j.scope = r.project.Scope(ctx, n, project.Runtime{Session: j.open, Vars: r.vars, Rewrite: r.rewrite})
 	return j
 }
 

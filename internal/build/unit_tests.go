@@ -111,8 +111,12 @@ func (j *job) comparedColumn(i int, actual, expected engine.Column) compared {
 	if expected.Type.Kind == engine.Text {
 		c.Expected = cast(j.session, c.Expected, actual.Type)
 	}
-	c.Exact = j.session.Exact(c.Value, actual.Type)
-	if isJSON(actual.Type) && j.project.Target.Type == "duckdb" { // which keeps JSON as it was spelt
+	switch { // the type json keeps a value as it was spelt
+	case !isJSON(actual.Type):
+		c.Exact = j.session.Exact(c.Value, actual.Type)
+	case j.onPostgres():
+		c.Exact = "cast(" + c.Value + " as jsonb)"
+	default:
 		c.Exact = "json(" + c.Value + ")"
 	}
 	return c

@@ -14,14 +14,20 @@ import (
 )
 
 func TestVerdicts(t *testing.T) {
-	s := newSandbox(t, "verdicts.txtar")
-	s.buildWithTests()
-	s.checkVerdicts(project.Test)
-	s.checkVerdicts(project.UnitTest)
+	onEachEngine(t, func(t *testing.T, newSandbox func(testing.TB, string) sandbox) {
+		s := newSandbox(t, "verdicts.txtar")
+		s.buildWithTests()
+		s.checkVerdicts(project.Test)
+		s.checkVerdicts(project.UnitTest)
+	})
 }
 
 func TestDbtGivesTheSameVerdicts(t *testing.T) {
 	needDbt(t)
+	onEachEngine(t, testDbtsVerdicts)
+}
+
+func testDbtsVerdicts(t *testing.T, newSandbox func(testing.TB, string) sandbox) {
 	s := newSandbox(t, "verdicts.txtar")
 	// Its build skips a model's other unit tests once one has failed.
 	for kind, arguments := range [][]string{{"build"}, {"test", "--select", "test_type:unit"}} {

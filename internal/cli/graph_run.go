@@ -32,7 +32,7 @@ type graphRun struct {
 func (a *app) newGraphRun(command *cobra.Command, kinds ...project.Kind) *graphRun {
 	g := &graphRun{app: a, selection: newSelectionFlags(command), kinds: kinds}
 	flags, o := command.Flags(), &a.projectFlags.Options
-	flags.IntVar(&o.Threads, "threads", 0, "`NUMBER` of nodes to run side by side (default the profile's)")
+	a.threadsFlag(command)
 	flags.BoolVarP(&o.FullRefresh, "full-refresh", "f", false, "rebuild incremental models and seeds, but never a history (DBT_FULL_REFRESH)")
 	flags.StringVar(&o.TargetPath, "target-path", "", "`FOLDER` for compiled SQL and run_results.json (DBT_TARGET_PATH; default target)")
 	a.formatFlag(command)
@@ -40,10 +40,17 @@ func (a *app) newGraphRun(command *cobra.Command, kinds ...project.Kind) *graphR
 	return g
 }
 
-func (g *graphRun) run(ctx context.Context, flags *pflag.FlagSet) error {
-	if g.projectFlags.Threads < 0 {
-		return wrongCallf("--threads must be above 0")
+func (a *app) threadsFlag(command *cobra.Command) {
+	command.Flags().IntVar(&a.projectFlags.Threads, "threads", 0, "`NUMBER` of nodes to run side by side (default the profile's)")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if a.projectFlags.Threads < 0 {
+			return wrongCallf("--threads must be above 0")
+		}
+		return nil
 	}
+}
+
+func (g *graphRun) run(ctx context.Context, flags *pflag.FlagSet) error {
 	if err := g.checkUnfollowedFlags(flags); err != nil {
 		return err
 	}
@@ -166,7 +173,7 @@ func (g *graphRun) asRow(result build.Result) *row {
 	}
 	if slices.Contains(g.kinds, project.UnitTest) {
 		r.number("failures", result.Failures)
-		r.cells[len(r.cells)-1].Valid = result.Status.IsVerdict()
+		r.nullIf(!result.Status.IsVerdict())
 	}
 	r.number("milliseconds", result.Finished.Sub(result.Started).Milliseconds())
 	if g.options.DryRun {
@@ -189,11 +196,16 @@ func (g *graphRun) summarize(results []build.Result, took time.Duration) error {
 		warned = fmt.Sprintf("%d warned, ", count[build.Warned])
 	}
 	summary := fmt.Sprintf("%d done, %s%d failed, %d skipped (%s)", count[build.Success]+count[build.Passed], warned, failed, count[build.Skipped], report.Elapsed(took))
+	return g.conclude(summary, failed > 0)
+}
+
+// conclude ends a command with its summary, which is the error if it has failed.
+func (a *app) conclude(summary string, hasFailed bool) error {
 	switch {
-	case failed > 0:
+	case hasFailed:
 		return errors.New(summary)
-	case !g.projectFlags.quiet:
-		g.say("%s", summary)
+	case !a.projectFlags.quiet:
+		a.say("%s", summary)
 	}
 	return nil
 }

@@ -23,6 +23,13 @@ func (r *row) number(name string, value int64) {
 	r.columns, r.cells = append(r.columns, report.NumberColumn(name)), append(r.cells, report.Cell(strconv.FormatInt(value, 10)))
 }
 
+// nullIf may make the last cell NULL.
+func (r *row) nullIf(isNull bool) {
+	if isNull {
+		r.cells[len(r.cells)-1] = sql.NullString{}
+	}
+}
+
 // counts adds a run's keys by outcome, which are NULL if there was no run.
 func (r *row) counts(result *history.Result) {
 	var c history.Counts
@@ -31,7 +38,7 @@ func (r *row) counts(result *history.Result) {
 	}
 	for i, count := range []int64{c.New, c.Changed, c.Deleted, c.Unchanged, c.Skipped, c.Overwritten} {
 		r.number([]string{"new", "changed", "deleted", "unchanged", "skipped", "overwritten"}[i], count)
-		r.cells[len(r.cells)-1].Valid = result != nil
+		r.nullIf(result == nil)
 	}
 }
 

@@ -28,7 +28,7 @@ func (b *Block) Position() Position { return b.definition.position() }
 // From within a render, Invoke its Macro instead, which keeps the call chain and the limits.
 func (b *Block) Call(ctx Context, args starlark.Tuple, kwargs []starlark.Tuple) (_ starlark.Value, err error) {
 	r := newRenderer(ctx)
-	r.callSite = b.definition.site
+	r.callSite, r.captures = b.definition.site, -1 // the block's own output is captured
 	defer r.catchPanic(&err)
 	result, err := b.definition.call(r, &scope{globals: ctx.Globals}, args, kwargs)
 	return result, r.fail(b.definition.site, err)

@@ -22,6 +22,9 @@ type renderer struct {
 	calls     []activeCall
 
 	functionDepth int
+	origins       *Origins
+	// captures counts the running captures, whose output is not yet the render's.
+	captures int
 }
 
 // output is one buffer for the whole render: a macro writes to its end, and takes that part away when it is done.
@@ -39,7 +42,7 @@ type activeCall struct {
 const rendererKey = "jinja.renderer"
 
 func newRenderer(ctx Context) *renderer {
-	r := &renderer{globals: ctx.Globals, state: ctx.State, lenient: ctx.Lenient, stepsLeft: cmp.Or(ctx.MaxSteps, defaultMaxSteps)}
+	r := &renderer{globals: ctx.Globals, state: ctx.State, lenient: ctx.Lenient, origins: ctx.Origins, stepsLeft: cmp.Or(ctx.MaxSteps, defaultMaxSteps)}
 	r.thread.SetLocal(rendererKey, r)
 	return r
 }
@@ -64,7 +67,9 @@ func (r *renderer) write(text string) error {
 // capture returns what run writes, instead of leaving it in the output.
 func (r *renderer) capture(run func() error) (starlark.Value, error) {
 	before := r.output
+	r.captures++
 	err := run()
+	r.captures--
 	captured := r.output.text[len(before.text):]
 	before.text = r.output.text[:len(before.text)]
 	r.output = before

@@ -20,7 +20,10 @@ type textStatement struct {
 	text string
 }
 
-func (t *textStatement) exec(r *renderer, _ *scope) error { return r.fail(t.site, r.write(t.text)) }
+func (t *textStatement) exec(r *renderer, _ *scope) error {
+	r.noteOrigin(t.site, true)
+	return r.fail(t.site, r.write(t.text))
+}
 
 type outputStatement struct {
 	site
@@ -34,6 +37,7 @@ func (o *outputStatement) exec(r *renderer, s *scope) error {
 	}
 	text, err := toText(value)
 	if err == nil {
+		r.noteOrigin(o.site, false)
 		r.output.lastValue, err = value, r.write(text)
 	}
 	return r.fail(o.site, err)

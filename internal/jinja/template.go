@@ -37,6 +37,8 @@ type Context struct {
 	Lenient bool
 	// MaxSteps bounds the work done: a step is a loop turn, a call, or a few hundred bytes built. Zero means the default.
 	MaxSteps int
+	// Origins, if set, learns where each part of the output comes from.
+	Origins *Origins
 }
 
 // Parse parses the text of a file.

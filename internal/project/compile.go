@@ -16,7 +16,7 @@ func (s *Scope) Compile() (string, error) {
 	if s.node.IsPython {
 		return "", s.node.Errorf("%s is a Python model, which asof cannot run; leave it to dbt, and pass --exclude %[1]s", s.node.Name)
 	}
-	sql, err := s.renderCode()
+	sql, err := s.renderOwn()
 	if err != nil {
 		return "", err
 	}
@@ -48,7 +48,7 @@ func (in *inlining) add(s *Scope) error {
 		}
 		in.nodes = append(in.nodes, n)
 		own := s.project.Scope(s.ctx, n, *s.runtime)
-		sql, err := own.renderCode()
+		sql, err := own.renderOwn()
 		if err == nil {
 			err = in.add(own)
 		}

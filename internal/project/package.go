@@ -63,6 +63,17 @@ func (f *file) read() (string, error) {
 	return strings.TrimPrefix(string(text), "\uFEFF"), err
 }
 
+// Packages lists the root project, and then the installed ones.
+func (p *Project) Packages() []*Package { return p.packages }
+
+// Files lists those in the folders that the package's settings name, by their paths from its own.
+func (pkg *Package) Files() (paths []string) {
+	for _, f := range pkg.files {
+		paths = append(paths, f.path)
+	}
+	return paths
+}
+
 func (pkg *Package) shown(path string) string { return filepath.Join(pkg.shownDir, path) }
 
 func (pkg *Package) resolve(path string) string {

@@ -21,7 +21,12 @@ type Runtime struct {
 	Session func(context.Context) (engine.Session, error)
 	// Vars are further globals, such as selected_resources.
 	Vars jinja.Vars
+	// Rewrite may be nil.
+	Rewrite Rewrite
 }
+
+// Rewrite sees each node's own SQL as it is compiled, and returns what is to stand in its place.
+type Rewrite func(*Rendering) string
 
 // Scope is what one node's templates see. It is not safe for concurrent use.
 type Scope struct {
@@ -44,6 +49,8 @@ type Scope struct {
 	hidesOwn   bool
 	// unit is set while a unit test compiles the node.
 	unit *unitRun
+	// rendering is set if the runtime rewrites the node's SQL.
+	rendering *Rendering
 }
 
 // Scope returns a node's scope for a run.
@@ -118,7 +125,7 @@ func (s *Scope) renderCode() (string, error) {
 	case s.node.template == nil:
 		return "", nil
 	default:
-		return s.node.template.Render(s.context())
+		return s.node.template.Render(s.codeContext())
 	}
 }
 
@@ -161,9 +168,9 @@ func (s *Scope) own(name string) starlark.Value {
 		return starlark.Bool(s.executes())
 	case "this":
 		if s.unit != nil {
-			return standIn(s.node)
+			return s.reads(s.node, standIn(s.node))
 		}
-		return s.node.Relation
+		return s.reads(s.node, s.node.Relation)
 	case "database":
 		return starlark.String(cmp.Or(s.node.Relation.Path[0], s.project.Target.Database))
 	case "schema":
@@ -298,7 +305,7 @@ func (s *Scope) follow(call jinja.Call, ref reference) (starlark.Value, error) {
 		return nil, errors.Unwrap(err) // the template adds the position
 	}
 	if s.unit != nil {
-		return s.unit.follow(target)
+		return s.reads(target, standIn(target)), s.unit.checkGives(target)
 	}
 	if target.Kind != Source && s.node.Kind != Operation && !slices.Contains(s.node.Parents, target) {
 		return nil, fmt.Errorf("this ref is reached only in a run, so %s may not be built yet; add this line to %s: -- depends_on: {{ %s }}",
@@ -309,7 +316,7 @@ func (s *Scope) follow(call jinja.Call, ref reference) (starlark.Value, error) {
 	}
 	if target.IsEphemeral() {
 		s.ephemerals = append(s.ephemerals, target)
-		return target.cte(), nil
+		return s.reads(target, target.cte()), nil
 	}
-	return target.Relation, nil
+	return s.reads(target, target.Relation), nil
 }

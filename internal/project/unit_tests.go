@@ -173,11 +173,11 @@ func (u *unitRun) gives(n *Node) bool {
 	return slices.ContainsFunc(u.inputs, func(input Input) bool { return input.Node == n })
 }
 
-func (u *unitRun) follow(target *Node) (starlark.Value, error) {
+func (u *unitRun) checkGives(target *Node) error {
 	if !u.gives(target) {
-		return nil, fmt.Errorf("the unit test %s does not give this input; add to its given: - {input: %s, rows: []}", u.test.Name, strconv.Quote(target.Call()))
+		return fmt.Errorf("the unit test %s does not give this input; add to its given: - {input: %s, rows: []}", u.test.Name, strconv.Quote(target.Call()))
 	}
-	return standIn(target), nil
+	return nil
 }
 
 // override returns nil outside a unit test too.
