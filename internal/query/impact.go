@@ -53,7 +53,7 @@ func (m Impact) Run(ctx context.Context, out *report.Sections) (tally Tally, err
 			if err != nil {
 				return err
 			}
-			if tally, err = l.tally(ctx, render("tally of flows", flows)); err != nil {
+			if tally, err = l.tally(ctx, tallied{flows, "how", "sum(facts)", "example"}); err != nil {
 				return err
 			}
 			printer := &impactPrinter{out: out, by: texts(by), measure: m.Sum, trimsZeros: isFloat}

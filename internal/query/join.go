@@ -45,7 +45,7 @@ func (j Join) Run(ctx context.Context, to Destination) (tallies []Tally, err err
 			}
 			r.inspect = func(from string) error {
 				for i, l := range lookups {
-					t, err := l.tally(ctx, render("tally", map[string]string{"From": from, "Match": w.Quote(matches[i]), "Example": l.example()}))
+					t, err := l.tally(ctx, tallied{from, w.Quote(matches[i]), "count(*)", l.example()})
 					if tallies = append(tallies, t); err != nil {
 						return err
 					}
@@ -165,6 +165,9 @@ func joinResult(ctx context.Context, facts *openFacts, lookups []*lookup, taken 
 		}
 		for _, name := range own {
 			show(name, name, len(lookups) > 1)
+		}
+		if last := &shown[len(shown)-1]; isEmbedded(facts.session) { // far quicker to write than text
+			last.SQL = "cast(" + last.SQL + " as enum('" + strings.Join(matchValues(), "', '") + "'))"
 		}
 		added[i], matches = dbt.Arguments{"columns": values}, append(matches, shown[len(shown)-1].Name)
 	}

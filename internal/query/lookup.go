@@ -105,7 +105,14 @@ func withFacts(ctx context.Context, facts Facts, given []Lookup, measures []stri
 			return err
 		}
 	}
-	return use(opened, lookups)
+	if err = use(opened, lookups); err != nil && strings.Contains(err.Error(), "asof: versions overlap") {
+		for _, l := range lookups { // the macro's guard names one key, and not its history
+			if refusal := l.History.refuseOverlaps(ctx); refusal != nil {
+				return refusal
+			}
+		}
+	}
+	return err
 }
 
 func (l *lookup) note(used *uses) {
@@ -154,9 +161,6 @@ func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []db
 	histories := make([]dbt.Arguments, len(lookups))
 	for i, l := range lookups {
 		h := l.History
-		if err := h.refuseOverlaps(ctx); err != nil {
-			return "", err
-		}
 		method, err := h.method(ctx)
 		if err != nil {
 			return "", err

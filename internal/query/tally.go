@@ -17,6 +17,8 @@ func Causes() []string {
 	return []string{"unknown_key", "null_key", "null_time", "before_first", "in_gap", "after_delete"}
 }
 
+func matchValues() []string { return append([]string{"matched", "assumed_first"}, Causes()...) }
+
 // Tally counts facts by how they matched one history.
 type Tally struct {
 	History string
@@ -32,18 +34,34 @@ func (l *lookup) example() string {
 	return spelt(l.key) + " || ' at ' || " + spelt([]history.Term{l.time})
 }
 
-// tally reads a query of a match, its count, and two examples.
-func (l *lookup) tally(ctx context.Context, query string) (Tally, error) {
+// manyFacts is the size from which a join leaves overlaps to the macro's guard. The guard sees every key that
+// the engine reads, but for a few facts it may read only some, and a refusal should not depend on that.
+const manyFacts = 1_000_000
+
+// tallied describes a relation that has a row for each fact, or for each group of them.
+type tallied struct{ From, Match, Count, Example string }
+
+// tally is the last look at a join before its result is let out.
+func (l *lookup) tally(ctx context.Context, of tallied) (Tally, error) {
 	h := l.History
 	t := Tally{h.table.String(), map[string]int64{}, map[string][]string{}, h.isForeign && !strings.Contains(h.validity.To, "interval")}
-	err := engine.Each(ctx, h.session, query, func(row *sql.Rows) error {
+	err := engine.Each(ctx, h.session, render("tally", of), func(row *sql.Rows) error {
 		var match string
 		var count int64
-		var first, last sql.NullString
-		err := row.Scan(&match, &count, &first, &last)
-		t.Counts[match], t.Examples[match] = count, slices.Compact([]string{shortTime(first).String, shortTime(last).String})
+		err := row.Scan(&match, &count)
+		t.Counts[match] = count
 		return err
 	})
+	for _, cause := range Causes() {
+		if t.Counts[cause] > 0 && err == nil {
+			var first, last sql.NullString
+			err = engine.Scan(ctx, h.session, render("examples", map[string]any{"Of": of, "Cause": cause}), &first, &last)
+			t.Examples[cause] = slices.Compact([]string{shortTime(first).String, shortTime(last).String})
+		}
+	}
+	if err == nil && t.Facts() < manyFacts {
+		err = h.refuseOverlaps(ctx)
+	}
 	return t, err
 }
 
@@ -56,7 +74,7 @@ func (t Tally) Sum(matches ...string) (sum int64) {
 }
 
 // Facts counts them all.
-func (t Tally) Facts() int64 { return t.Sum(append(Causes(), "matched", "assumed_first")...) }
+func (t Tally) Facts() int64 { return t.Sum(matchValues()...) }
 
 // String has a line for the totals, and one for each cause.
 func (t Tally) String() string {

@@ -8,8 +8,10 @@ order by {{.Order}}
 
 {{define "build"}}
 {{with .CreateSchema}}{{.}};{{end}}
+{{if .InAnyOrder}}set preserve_insertion_order = false;{{end}}
 create {{.Kind}} {{.Built}} as
-{{.Query}}
+{{.Query}};
+{{if .InAnyOrder}}reset preserve_insertion_order{{end}}
 {{end}}
 
 {{define "put in place"}}

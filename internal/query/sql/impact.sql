@@ -14,19 +14,11 @@ left join (
 {{define "flows"}}
 select asof_0_asof_match as how, asof_0_asof_then as was, asof_0_asof_now as is_now, asof_0_asof_is_live as is_live,
   count(*) as facts, coalesce(sum({{.Amount}}), 0) as amount,
-  min({{template "unmatched example" .}}) as first_example, max({{template "unmatched example" .}}) as last_example
+  min(case when asof_0_valid_from is null then {{.Example}} end) as example
 from (
 {{.Joined}}
 ) as joined
 group by 1, 2, 3, 4
-{{end}}
-
-{{define "unmatched example" -}}
-case when asof_0_valid_from is null then {{.Example}} end
-{{- end}}
-
-{{define "tally of flows"}}
-select how, cast(sum(facts) as bigint), min(first_example), max(last_example) from {{.}} group by how
 {{end}}
 
 {{/*

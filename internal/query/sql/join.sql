@@ -24,14 +24,13 @@ from (
 {{end}}
 
 {{define "tally"}}
-select {{.Match}}, count(*), min({{template "example" .}}), max({{template "example" .}})
-from {{.From}}
-group by 1
+select cast(how as varchar), facts from (select {{.Match}} as how, cast({{.Count}} as bigint) as facts from {{.From}} group by 1) as counted
 {{end}}
 
-{{define "example" -}}
-case when {{.Match}} <> 'matched' and {{.Match}} <> 'assumed_first' then {{.Example}} end
-{{- end}}
+{{define "examples"}}
+select min(example), max(example)
+from (select {{.Of.Example}} as example from {{.Of.From}} where {{.Of.Match}} = '{{.Cause}}' limit 100) as some_facts
+{{end}}
 
 {{define "offsets"}}
 select coalesce(min(cell) filter (has_offset), ''), coalesce(min(cell) filter (not has_offset), '')
