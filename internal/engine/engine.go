@@ -83,6 +83,8 @@ type Dialect interface {
 	// Scratch names a table that only this session sees, and gives the words
 	// that create it when they are followed by a query.
 	Scratch(beside Relation, purpose string) (name, createAs string)
+	// Sift names a scratch table, and gives the statements that fill it from a sieve.
+	Sift(beside Relation, purpose string, sieve Sieve) (name, statements string)
 	// CreateSchema makes sure of a relation's schema, and needs no rights if it exists.
 	CreateSchema(of Relation) string
 	// CreateIndex is empty on an engine whose scans and joins have no use for indexes.

@@ -14,7 +14,7 @@ type Statement struct {
 }
 
 // ChangeSet says which versions to close and which to open. Its expressions
-// call the history t and the scratch table of changes c.
+// call the history t and the relation of changes c.
 type ChangeSet struct {
 	History, Changes string
 

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -71,9 +72,11 @@ func (r *recorder) inspectTable(ctx context.Context) error {
 		return err
 	}
 	c := &r.before
-	if err := engine.Scan(ctx, r.session, render("census", r.plan), &c.versions, &c.current, &c.live); err != nil {
+	var lastStart, lastEnd sql.NullString
+	if err := engine.Scan(ctx, r.session, render("census", r.plan), &c.versions, &c.current, &c.live, &lastStart, &lastEnd); err != nil {
 		return fmt.Errorf("cannot read the history: %w", err)
 	}
+	r.plan.LastStart, r.plan.LastEnd = r.plan.timeOrNull(cmp.Or(lastStart, lastEnd)), r.plan.timeOrNull(cmp.Or(lastEnd, lastStart))
 	if r.isAsLeft() {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"database/sql"
 	"strings"
 
 	"asof/internal/engine"
@@ -17,14 +18,14 @@ type plan struct {
 	CarriesClosedID bool
 	// Careful counts identical rows once and leaves out bad keys.
 	Careful bool
-	// DropsUnchanged is set if the unchanged keys can be counted by subtraction.
-	DropsUnchanged bool
+	// IsDated is set if there is an updated_at, and HasMarkers if the table can hold delete markers.
+	IsDated, HasMarkers bool
 
 	Source, History string
 	// Own begins the names that stand beside the source's, and begins none of those.
 	Own string
-	// These are the scratch tables.
-	Differences, Changes, BadKeys string
+	// These are the scratch tables. Boundaries is empty if no change needs one.
+	Differences, Boundaries, BadKeys string
 
 	Columns         []column
 	Keys            []value
@@ -47,6 +48,8 @@ type plan struct {
 	Exists                               bool
 	Validity                             Validity
 	StoredRow, StoredID, StoredUpdatedAt string
+	// These are the latest times in the table. Each stands in for the other if that is NULL.
+	LastStart, LastEnd string
 	// IsCurrent selects the versions that the source is compared with.
 	IsCurrent string
 	// IsChangedRow holds for the row of the history t that the change c points to.
@@ -76,9 +79,21 @@ func (p *plan) SameKey(left, right string) string {
 	return strings.Join(parts, " and ")
 }
 
+// HasKey holds for a row of a relation unless every part of its key is NULL, as on the missing side of a join.
+func (p *plan) HasKey(relation string) string {
+	parts := make([]string, len(p.Keys))
+	for i, key := range p.Keys {
+		parts[i] = relation + "." + key.Alias + " is not null"
+	}
+	return "(" + strings.Join(parts, " or ") + ")"
+}
+
+// Changes is the relation of the keys that the run acts on.
+func (p *plan) Changes() string { return "(" + render("changes", p) + ")" }
+
 // Carried lists the values that are kept of a key that the run acts on.
 func (p *plan) Carried() []string {
-	names := []string{"row_id", "updated_at", "updated_at_as_given"}
+	names := []string{"outcome", "was_current", "row_id", "updated_at", "updated_at_as_given"}
 	if p.CarriesClosedID {
 		names = append(names, "closed_id")
 	}
@@ -91,8 +106,12 @@ func (p *plan) Carried() []string {
 	return names
 }
 
-// Position is the place in a select list of the i-th item of a run that starts at first.
-func (*plan) Position(i, first int) int { return first + i }
-
 // AsText casts a value to text.
 func (p *plan) AsText(value string) string { return cast(p, value, engine.TextType()) }
+
+func (p *plan) timeOrNull(text sql.NullString) string {
+	if !text.Valid {
+		return cast(p, "null", p.clock)
+	}
+	return cast(p, p.Literal(text.String), p.clock)
+}

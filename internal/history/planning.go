@@ -15,8 +15,8 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	s := r.Settings
 	p := &plan{
 		Dialect: r.session, Strategy: s.Strategy, Deletes: s.Deletes, Ignore: len(s.Ignore)+len(s.Columns) > 0,
-		CarriesClosedID: s.Deletes == NewRecord || s.CurrentTable != "",
-		Source:          r.Source.Query, History: r.table.SQL(r.session), Exists: r.table.Exists(),
+		IsDated: s.UpdatedAt != "", CarriesClosedID: s.Deletes == NewRecord || s.CurrentTable != "",
+		Source: r.Source.Query, History: r.table.SQL(r.session), Exists: r.table.Exists(),
 	}
 	r.plan = p
 
@@ -173,6 +173,7 @@ func (r *recorder) planStoredSide() (err error) {
 		return err
 	}
 	p.clock = p.Validity.Clock
+	_, p.HasMarkers = t.Column(meta.IsDeleted)
 	p.MayKeepDates = len(r.coarseMetaColumns()) > 0
 	p.StoredID = t.readAs(meta.ID, engine.TextType())
 	p.StoredUpdatedAt = t.readAs(meta.UpdatedAt, p.clock)

@@ -2,7 +2,7 @@
 //
 // A version is valid on [from, to). A key's versions never overlap, and at most
 // one is open. Record reads from top to bottom: it makes a plan from the settings
-// (planning.go, schema.go), finds the changes (sql/changes.sql), lets the guards
+// (planning.go, schema.go), finds the changes (changes.go, sql/changes.sql), lets the guards
 // refuse them (guards.go, badkeys.go), and writes them with a line in the ledger
 // (write.go, ledger.go), all in one transaction.
 package history
@@ -14,8 +14,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"asof/internal/engine"
@@ -202,60 +200,6 @@ func (r *recorder) importSource(ctx context.Context) error {
 		r.scratch = append(r.scratch, scratch)
 	}
 	return nil
-}
-
-// findChanges first assumes that keys are sound, which is cheap, and looks
-// closer only if the counts say otherwise.
-func (r *recorder) findChanges(ctx context.Context) error {
-	if !r.before.hasDoubledKeys {
-		if err := r.stageChanges(ctx); err != nil || r.tally.isSound(r.before.current) {
-			return err
-		}
-	}
-	r.plan.Careful = true
-	heldBack, err := r.judgeBadKeys(ctx)
-	if err != nil {
-		return err
-	}
-	if err := r.stageChanges(ctx); err != nil {
-		return err
-	}
-	if !r.tally.isSound(r.before.current - heldBack) {
-		return refuse("the source gave other rows when it was read again; try again once it is at rest")
-	}
-	return nil
-}
-
-func (r *recorder) stageChanges(ctx context.Context) error {
-	r.plan.DropsUnchanged = r.Source.Rows > 0 && r.plan.Exists && !r.plan.Careful
-	var err error
-	if r.plan.Exists {
-		if r.plan.Differences, err = r.stage(ctx, "find differences", "compare the source with the history"); err != nil {
-			return err
-		}
-	}
-	if r.plan.Changes, err = r.stage(ctx, "date changes", "prepare the new versions"); err != nil {
-		return err
-	}
-	c, t := &r.result.Counts, &r.tally
-	err = engine.Scan(ctx, r.session, render("tally", r.plan),
-		&c.New, &c.Changed, &c.Overwritten, &c.Deleted, &c.Unchanged, &t.closed, &t.withTimeOfDay, &t.suspects, &t.currentJoined)
-	if r.plan.DropsUnchanged {
-		c.Unchanged = r.Source.Rows - c.New - c.Changed - c.Overwritten
-		t.currentJoined += c.Unchanged
-	}
-	return err
-}
-
-// stage fills a scratch table from a template, which a dry run does too.
-func (r *recorder) stage(ctx context.Context, template, purpose string) (table string, err error) {
-	table, createAs := r.session.Scratch(r.Table, strings.ReplaceAll(template, " ", "_"))
-	if !slices.Contains(r.scratch, table) {
-		r.scratch = append(r.scratch, table)
-	}
-	statement := engine.Statement{Purpose: purpose, SQL: createAs + "\n" + render(template, r.plan)}
-	r.result.Plan = append(r.result.Plan, statement)
-	return table, execute(ctx, r.session, []engine.Statement{statement})
 }
 
 func execute(ctx context.Context, session engine.Session, statements []engine.Statement) error {

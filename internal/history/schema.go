@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"asof/internal/engine"
 )
@@ -115,44 +114,6 @@ func (r *recorder) coarseMetaColumns() []engine.Column {
 		}
 	}
 	return coarse
-}
-
-// createStatements lay the table out as dbt does.
-func (r *recorder) createStatements() []engine.Statement {
-	p, meta := r.plan, r.Settings.Meta
-	times := p.clock
-	if p.MayKeepDates && r.tally.withTimeOfDay == 0 {
-		times = p.updatedAt.Type
-	}
-	var definitions []string
-	define := func(name string, t engine.Type) {
-		definitions = append(definitions, p.Quote(name)+" "+p.TypeName(t))
-	}
-	for _, c := range p.Columns {
-		define(c.stored.Name, c.Type)
-	}
-	define(meta.ID, engine.TextType())
-	define(meta.UpdatedAt, times)
-	define(meta.ValidFrom, times)
-	define(meta.ValidTo, times)
-	if p.Deletes == NewRecord {
-		define(meta.IsDeleted, engine.TextType())
-	}
-	for _, d := range p.Derived {
-		if d.isBeside() {
-			define(d.name, d.Type)
-		}
-	}
-	var statements []engine.Statement
-	if r.Table.Schema != "" {
-		statements = append(statements, engine.Statement{
-			Purpose: "create the schema", SQL: p.CreateSchema(r.Table),
-		})
-	}
-	return append(statements, engine.Statement{
-		Purpose: "create the history",
-		SQL:     "create table " + p.History + " (\n  " + strings.Join(definitions, ",\n  ") + "\n)",
-	})
 }
 
 // alterStatements add and widen columns, and note each in the result.

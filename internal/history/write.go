@@ -34,13 +34,13 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 		return nil, err
 	}
 	var statements []engine.Statement
-	outcome := recorded
-	if !r.plan.Exists {
-		statements, outcome, r.result.Created = r.createStatements(), created, true
-	} else if statements, err = r.alterStatements(ctx); err != nil {
-		return nil, err
+	changes, outcome := r.changeSet(), created
+	if r.plan.Exists {
+		if statements, err = r.alterStatements(ctx); err != nil {
+			return nil, err
+		}
+		statements, outcome = append(statements, r.plan.Apply(changes)...), recorded
 	}
-	changes := r.changeSet()
 	current, err := r.currentStatements(ctx)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 		Entry: entry, outcome: outcome, source: r.Source.Name, counts: r.result.Counts,
 		message: strings.Join(r.result.Notes, "\n"),
 	}
-	return slices.Concat(dropIndexes, statements, r.plan.Apply(changes), r.deriveStatements(),
+	return slices.Concat(dropIndexes, statements, r.deriveStatements(),
 		r.putBack, createIndexes, current, r.table.ledgerStatements(row, r.now)), nil
 }
 
@@ -77,33 +77,16 @@ func (r *recorder) changesSettings() bool {
 func (r *recorder) changeSet() engine.ChangeSet {
 	p, meta, counts := r.plan, r.Settings.Meta, r.result.Counts
 	set := engine.ChangeSet{
-		History: p.History, Changes: p.Changes,
+		History: p.History, Changes: p.Changes(),
 		Closes: p.IsChangedRow + " and c.outcome <> 'overwritten'", Closed: r.tally.closed, EndValue: "c.starts_at",
 		Opens: "c.outcome in ('new', 'changed')", Opened: counts.New + counts.Changed,
 	}
 	if p.Deletes == NewRecord {
 		set.Opens, set.Opened = "c.outcome in ('new', 'changed', 'deleted')", set.Opened+counts.Deleted
 	}
-	fill := func(name, value string) {
-		set.Columns, set.Values = append(set.Columns, name), append(set.Values, value)
-	}
 	set.EndColumn = r.storedName(meta.ValidTo)
-	for _, c := range p.Columns {
-		fill(c.StoredName, c.restored(p, "c."+c.Alias))
-	}
-	for _, d := range p.Derived {
-		if d.isBeside() && d.Role == lastValue {
-			fill(d.Name, d.Of.restored(p, "c."+d.Of.Alias))
-		}
-	}
-	fill(r.storedName(meta.ID), "c.version_id")
-	fill(r.storedName(meta.UpdatedAt), "c.updated_at")
-	fill(r.storedName(meta.ValidFrom), "c.starts_at")
-	if p.OpenEnd != "" {
-		fill(set.EndColumn, p.OpenEnd)
-	}
-	if _, found := r.table.Column(meta.IsDeleted); found || p.Deletes == NewRecord {
-		fill(r.storedName(meta.IsDeleted), "case when c.outcome = 'deleted' then 'True' else 'False' end")
+	for _, cell := range r.newVersion() {
+		set.Columns, set.Values = append(set.Columns, cell.Name), append(set.Values, cell.value)
 	}
 	return set
 }

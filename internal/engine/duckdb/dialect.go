@@ -56,6 +56,11 @@ func (dialect) Scratch(_ engine.Relation, purpose string) (name, createAs string
 	return name, "create or replace temp table " + name + " as"
 }
 
+func (d dialect) Sift(beside engine.Relation, purpose string, sieve engine.Sieve) (name, statements string) {
+	name, createAs := d.Scratch(beside, purpose)
+	return name, createAs + "\n" + engine.GroupByColumns(sieve)
+}
+
 func (d dialect) CreateSchema(of engine.Relation) string {
 	return "create schema if not exists " + of.Beside("").SQL(d)
 }

@@ -13,8 +13,11 @@ const maxName = 63
 type dialect struct {
 	// version is server_version_num, and zero without a session.
 	version int
-	// scratchSuffix is set for a role that may create no temporary tables.
+	// scratchSuffix keeps this session's plain scratch tables apart from those of others.
 	scratchSuffix string
+	// lacksTemp is set for a role that may create no temporary tables, and mayCreate
+	// for one that may create plain ones beside the table that it has locked.
+	lacksTemp, mayCreate bool
 }
 
 // Dialect returns PostgreSQL's spelling, for use without a session.
@@ -71,11 +74,25 @@ func (dialect) RowID(table engine.Entry, _ []engine.Column) string {
 
 // Scratch falls back on a plain table, which no other session sees if one transaction creates and drops it.
 func (d dialect) Scratch(beside engine.Relation, purpose string) (name, createAs string) {
+	return d.scratch(beside, purpose, d.lacksTemp)
+}
+
+func (d dialect) scratch(beside engine.Relation, purpose string, plain bool) (name, createAs string) {
 	name, kind := "pg_temp.asof_"+purpose, "temp"
-	if d.scratchSuffix != "" {
+	if plain {
 		name, kind = beside.Beside("asof_"+purpose+d.scratchSuffix).SQL(d), "unlogged"
 	}
 	return name, fmt.Sprintf("drop table if exists %s;\ncreate %s table %[1]s as", name, kind)
+}
+
+// Sift prefers a plain table, since a join with a temporary one gets no parallel workers.
+func (d dialect) Sift(beside engine.Relation, purpose string, sieve engine.Sieve) (name, statements string) {
+	shape, createShape := d.Scratch(beside, purpose+"_shape")
+	name, create := d.scratch(beside, purpose, d.lacksTemp || d.mayCreate)
+	return name, render("sift", struct {
+		engine.Sieve
+		Shape, CreateShape, Create string
+	}{sieve, shape, createShape, create})
 }
 
 func (d dialect) CreateSchema(of engine.Relation) string {

@@ -28,16 +28,12 @@ type session struct {
 }
 
 func (s *session) setUp(ctx context.Context) error {
-	var mayUseTemp bool
 	if _, err := s.Exec(ctx, strings.Join(append([]string{render("spell values exactly", nil)}, s.db.options.SetUp...), ";\n")); err != nil {
 		return err
 	}
-	err := engine.Scan(ctx, s, "select has_database_privilege(current_database(), 'temp'), current_setting('server_version_num')::integer",
-		&mayUseTemp, &s.version)
-	if !mayUseTemp {
-		s.scratchSuffix = "_" + strings.ToLower(rand.Text()[:10])
-	}
-	return err
+	s.scratchSuffix = "_" + strings.ToLower(rand.Text()[:10])
+	return engine.Scan(ctx, s, "select not has_database_privilege(current_database(), 'temp'), current_setting('server_version_num')::integer",
+		&s.lacksTemp, &s.version)
 }
 
 // wire lends the connection for what database/sql cannot do.
@@ -92,6 +88,9 @@ func (s *session) Begin(ctx context.Context, table engine.Relation) (err error) 
 		if _, err = s.Exec(ctx, "rollback; "+begin); err == nil {
 			err = lock(true)
 		}
+	}
+	if s.mayCreate = false; err == nil {
+		err = engine.Scan(ctx, s, "select has_schema_privilege(oid, 'create') from pg_namespace where nspname = "+s.schemaOf(table), &s.mayCreate)
 	}
 	if err != nil {
 		err = errors.Join(lockFailure(table, err), s.Rollback())

@@ -1,82 +1,56 @@
 {{/*
-Step one: what differs, in one read of the source and one full join. The result
-has a row for each key that the run acts on. All other keys collapse into one
-row for each outcome, whose count is all that the guards need of them.
+What differs, in one read of the source and one full join. A key that the run does
+not act on has no outcome, and is only counted.
 */}}
-{{define "find differences"}}
-select outcome, acts, was_current, count(*) as copies
-  {{- range .Carried}},
-  case when acts then {{.}} end as {{.}}
+{{define "compare"}}
+select
+  case
+    when not {{.HasKey "s"}} and {{.HasKey "h"}} then
+      {{- if eq .Deletes "ignore"}} null{{else}} case when not {{template "was marker" .}} then 'deleted' end{{end}}
+    {{- if .IsDated}}
+    when {{template "too far ahead" .}} then 'future'
+    {{- end}}
+    when not {{.HasKey "h"}} or {{template "was marker" .}} then 'new'
+    when {{template "changed" .}} then 'changed'
+    {{- with .Overwritten}}
+    when {{if eq $.Strategy "timestamp"}}{{template "is newer"}} and {{end}}{{template "one differs" .}} then 'overwritten'
+    {{- end}}
+    {{- with .Filled}}
+    when {{template "one differs" .}} then 'overwritten'
+    {{- end}}
+  end as outcome,
+  {{.HasKey "s"}} as in_source, h.row_id,
+  {{.HasKey "h"}} as was_current, {{if .CarriesClosedID}}h.version_id as closed_id, {{end}}
+  {{range .Keys}}coalesce(s.{{.Alias}}, h.{{.Alias}}) as {{.Alias}}, {{end}}
+  {{- if eq .Deletes "new_record"}}
+  {{- range .Columns}}
+  case when {{$.HasKey "s"}} then s.{{.Alias}} else h.{{.Alias}} end as {{.Alias}},
   {{- end}}
-from (select *, outcome not in ('unchanged', 'absent') as acts from ({{template "compare" .}}
-) as compared) as flagged
-{{- if .DropsUnchanged}}
-where outcome <> 'unchanged'
-{{- end}}
-group by 1, 2, 3{{range $i, $name := .Carried}}, {{$.Position $i 5}}{{end}}
+  {{- else}}
+  {{range .Columns}}s.{{.Alias}}, {{end}}
+  {{- end}}
+  {{if .IsDated}}s.updated_at, s.updated_at_as_given{{else}}{{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given{{end}}
+from ({{template "good source rows" .}}) as s
+full join (
+  select * from ({{template "versions" .}}) as side
+  where is_current{{if .Careful}} and {{template "not skipped" .}}{{end}}
+) as h on {{.SameKey "s" "h"}}
 {{end}}
 
-{{define "compare"}}
-  select
-    case
-      when s.present is null then
-        {{- if eq .Deletes "ignore"}} 'absent'{{else}} case when h.is_marker then 'absent' else 'deleted' end{{end}}
-      when {{template "too far ahead" .}} then 'future'
-      when h.present is null or h.is_marker then 'new'
-      when {{template "changed" .}} then 'changed'
-      {{- with .Overwritten}}
-      when {{if eq $.Strategy "timestamp"}}{{template "is newer"}} and {{end}}{{template "one differs" .}} then 'overwritten'
-      {{- end}}
-      {{- with .Filled}}
-      when {{template "one differs" .}} then 'overwritten'
-      {{- end}}
-      else 'unchanged'
-    end as outcome,
-    h.present is not null as was_current, h.row_id,
-    {{- range .Keys}}
-    coalesce(s.{{.Alias}}, h.{{.Alias}}) as {{.Alias}},
-    {{- end}}
-    {{- if .CarriesClosedID}} h.version_id as closed_id,{{end}}
-    {{- if eq .Deletes "new_record"}}
-    {{- range .Columns}}
-    case when s.present is null then h.{{.Alias}} else s.{{.Alias}} end as {{.Alias}},
-    {{- end}}
-    {{- else}}
-    {{range .Columns}}s.{{.Alias}}, {{end}}
-    {{- end}}
-    s.updated_at, s.updated_at_as_given
-  from ({{template "good source rows" .}}) as s
-  full join (
-    select * from ({{template "versions" .}}) as side
-    where is_current{{if .Careful}} and {{template "not skipped" .}}{{end}}
-  ) as h on {{.SameKey "s" "h"}}
-{{- end}}
+{{/* If the source's rows are counted already, its unchanged keys need not be. */}}
+{{define "compare known rows"}}
+select in_source, 1 as copies, {{join .Carried ", "}}
+from ({{template "compare" .}}) as compared
+where outcome is not null or not in_source
+{{end}}
 
 {{define "good source rows" -}}
 {{if .Careful}}select * from ({{template "source rows" .}}) as side
-  where not ({{template "key is null" .}}) and {{template "not skipped" .}}
+  where {{.HasKey "side"}} and {{template "not skipped" .}}
 {{- else}}{{template "source rows" .}}{{end}}
 {{- end}}
 
-{{/* Step two: when each change happens, and its id. On a first run every row is a change. */}}
-{{define "date changes"}}
-select outcome, acts, was_current, copies, open_versions, {{template "keys" .}},
-  {{range .Columns}}{{.Alias}}, {{end}}{{if .Exists}}row_id, {{if .CarriesClosedID}}closed_id, {{end}}{{end}}starts_at,
-  coalesce(updated_at, {{.RunTime}}) as updated_at,
-  {{.MD5 (include "version id" .)}} as version_id
-from (
-{{- if .Exists}}
-  select d.*, b.open_versions, {{template "start" .}} as starts_at
-  from {{.Differences}} as d
-  left join ({{template "boundaries" .}}) as b on {{.SameKey "d" "b"}}
-{{- else}}
-  select s.*, case when {{template "too far ahead" .}} then 'future' else 'new' end as outcome,
-    true as acts, false as was_current, 1 as copies, 0 as open_versions,
-    coalesce(updated_at, {{.RunTime}}) as starts_at
-  from ({{template "good source rows" .}}) as s
-{{- end}}
-) as dated
-{{end}}
+{{define "was marker"}}{{if .HasMarkers}}h.is_marker{{else}}false{{end}}{{end}}
 
 {{define "changed" -}}
 {{if eq .Strategy "timestamp" -}}
@@ -91,32 +65,66 @@ from (
 
 {{define "a checked column differs" -}}
 ({{.ChecksNewColumn}}{{range .Checks}}
-        or s.{{.Alias}} is distinct from h.{{.Alias}}{{end}})
+      or s.{{.Alias}} is distinct from h.{{.Alias}}{{end}})
 {{- end}}
 
 {{define "too far ahead" -}}
 s.updated_at > {{.FutureLimit}}{{with .OpenEnd}} or s.updated_at >= {{.}}{{end}}
 {{- end}}
 
-{{/* A key's boundary is the latest start or end of any of its versions. */}}
-{{define "boundaries" -}}
-select {{range .Keys}}v.{{.Alias}}, {{end}}
-    max(case when v.valid_from is null or v.valid_to > v.valid_from then v.valid_to else v.valid_from end) as boundary,
-    count(case when v.is_current then 1 end) as open_versions
-  from ({{template "versions" .}}) as v
-  join (select * from {{.Differences}} where acts) as d on {{.SameKey "v" "d"}}
-  group by {{range $i, $key := .Keys}}{{if $i}}, {{end}}v.{{.Alias}}{{end}}
+{{/*
+A key's boundary is the latest start or end of any of its versions. Mostly a change
+is later than every time in the table, and then its key's boundary is of no account.
+*/}}
+{{define "boundaries"}}
+select {{template "keys" .}},
+  max(case when valid_from is null or valid_to > valid_from then valid_to else valid_from end) as boundary
+from ({{template "versions" .}}) as v
+where exists (select 1 from {{.Differences}} as d where {{template "may be too early" .}} and {{.SameKey "v" "d"}})
+group by {{template "keys" .}}
+{{end}}
+
+{{define "may be too early" -}}
+d.outcome is not null and {{template "wanted start" .}} <= greatest({{.LastStart}}, {{.LastEnd}})
 {{- end}}
+
+{{define "any is too early"}}
+select exists (select 1 from {{.Differences}} as d where {{template "may be too early" .}})
+{{end}}
+
+{{/* When each change happens, and its id. On a first run every row is a change. */}}
+{{define "changes"}}
+select outcome, copies, was_current, {{template "keys" .}},
+  {{range .Columns}}{{.Alias}}, {{end}}{{if .Exists}}row_id, {{if .CarriesClosedID}}closed_id, {{end}}{{end}}starts_at,
+  coalesce(updated_at, {{.RunTime}}) as updated_at,
+  {{.MD5 (include "version id" .)}} as version_id
+from (
+{{- if .Exists}}
+  select d.*, {{if .Boundaries}}{{template "start" .}}{{else}}{{template "wanted start" .}}{{end}} as starts_at
+  from {{.Differences}} as d
+  {{- with .Boundaries}}
+  left join {{.}} as b on {{$.SameKey "d" "b"}}
+  {{- end}}
+  where d.outcome is not null
+{{- else}}
+  select s.*, case when {{template "too far ahead" .}} then 'future' else 'new' end as outcome,
+    1 as copies, false as was_current, coalesce(updated_at, {{.RunTime}}) as starts_at
+  from ({{template "good source rows" .}}) as s
+{{- end}}
+) as dated
+{{end}}
 
 {{/* When the old version ends and the new one starts. A deleted key has no updated_at. */}}
 {{define "start" -}}
 case
-      when b.boundary is null then coalesce(d.updated_at, {{.RunTime}})
-      when d.updated_at > b.boundary
-        {{- with .NotBefore}} and (d.outcome = 'new' or d.updated_at > {{.}}){{end}} then d.updated_at
+      when b.boundary is null or {{template "wanted start" .}} > b.boundary then {{template "wanted start" .}}
       when {{.RunTime}} > b.boundary then {{.RunTime}}
       else {{.NextMicrosecond "b.boundary"}}
     end
+{{- end}}
+
+{{define "wanted start" -}}
+coalesce({{with .NotBefore}}case when d.outcome = 'new' or d.updated_at > {{.}} then d.updated_at end{{else}}d.updated_at{{end}}, {{.RunTime}})
 {{- end}}
 
 {{/* The text that a version's id is the hash of. It is dbt's wherever dbt's is unambiguous. */}}

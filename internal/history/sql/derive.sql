@@ -64,11 +64,11 @@ select *{{range .Remembered}},
           {{- if .AllKeys}}
           where not ({{template "key is null" .}})
           {{- else}}
-          where exists (select 1 from {{.Changes}} as c where c.acts and {{.SameKey "v" "c"}})
+          where exists (select 1 from {{.Differences}} as c where c.outcome is not null and {{.SameKey "v" "c"}})
           {{- end}}
           union all
           select {{template "keys" .}}, null, starts_at{{range .Sources}}, {{.Alias}}{{end}}{{range .Derived}}, null{{end}}
-          from {{.Changes}} where outcome = 'overwritten'
+          from {{.Changes}} as c where outcome = 'overwritten'
 {{end}}
 
 {{/* Examples of what a change of a column's type would destroy. */}}

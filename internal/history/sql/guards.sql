@@ -1,21 +1,19 @@
 {{/* The stored table before the run. */}}
 {{define "census"}}
-select (select count(*) from {{.History}}), count(*), count(case when not is_marker then 1 end)
+select count(*), count(case when is_current then 1 end), count(case when is_current and not is_marker then 1 end),
+  {{.AsText "max(valid_from)"}}, {{.AsText "max(valid_to)"}}
 from ({{template "versions" .}}) as versions
-where is_current
 {{end}}
 
 {{define "latest times"}}
 select
   {{- /* An end that no version starts at and no run can have set is an open end. */}}
-  case when max(valid_to) > {{.FutureLimit}} and max(valid_to) > {{.NextMicrosecond "max(valid_from)"}}
-    then {{.AsText "max(valid_to)"}}
+  case when last_end > {{.FutureLimit}} and last_end > {{.NextMicrosecond "last_start"}} then {{.AsText "last_end"}}
     {{- with .FormerOpenEnd}}
-    else {{$.AsText (printf "max(case when valid_to = %s then valid_to end)" .)}}
+    else (select {{$.AsText "max(valid_to)"}} from ({{template "versions" $}}) as versions where valid_to = {{.}})
     {{- end}} end,
-  case when max(valid_to) > {{.RunTime}} then {{.AsText "max(valid_to)"}}
-    when max(valid_from) > {{.RunTime}} then {{.AsText "max(valid_from)"}} end
-from ({{template "versions" .}}) as versions
+  case when last_end > {{.RunTime}} then {{.AsText "last_end"}} when last_start > {{.RunTime}} then {{.AsText "last_start"}} end
+from (select {{.LastStart}} as last_start, {{.LastEnd}} as last_end) as latest
 {{end}}
 
 {{define "doubled keys" -}}
@@ -41,18 +39,18 @@ select
   count(case when outcome = 'changed' then 1 end),
   count(case when outcome = 'overwritten' then 1 end),
   count(case when outcome = 'deleted' then 1 end),
-  coalesce(max(case when outcome = 'unchanged' then copies end), 0),
-  count(case when acts and was_current and outcome <> 'overwritten' then 1 end),
+  count(case when was_current and outcome <> 'overwritten' then 1 end),
   {{- if .MayKeepDates}}
-  count(case when acts and outcome <> 'overwritten' and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
+  count(case when outcome <> 'overwritten' and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
     {{- with .OpenEnd}} or {{template "has a time of day" .}}{{end}}) then 1 end),
   {{- else}} 0,{{end}}
-  count(case when acts and (outcome = 'future' or copies > 1 or open_versions > 1 or {{template "key is null" .}}) then 1 end)
-    + (select count(*) from (
-        select 1 as doubled from {{.Changes}} where not was_current group by {{template "keys" .}} having count(*) > 1
-      ) as new_keys),
-  cast(coalesce(sum(case when was_current then copies end), 0) as bigint)
-from {{.Changes}}
+  count(case when outcome = 'future' or copies > 1 or {{template "key is null" .}} then 1 end)
+    + (select count(*) from (select 1 as doubled from {{.Changes}} as c group by {{template "keys" .}} having count(*) > 1) as repeated),
+  {{- with .Differences}}
+  (select coalesce(max(copies), 0) from {{.}} where outcome is null and in_source),
+  (select cast(coalesce(sum(copies), 0) as bigint) from {{.}} where outcome is null or was_current)
+  {{- else}} 0, 0{{end}}
+from {{.Changes}} as c
 {{end}}
 
 {{define "has a time of day"}}{{.}} <> date_trunc('day', {{.}}){{end}}
@@ -94,8 +92,8 @@ select (select count(*) from (select distinct {{template "keys" .}} from {{.BadK
 
 {{define "changed key examples"}}
 select {{template "key for people" .Plan}}
-from {{.Plan.Changes}}
-where acts{{with .Outcome}} and outcome = '{{.}}'{{end}}
+from {{.Plan.Differences}}
+where outcome {{with .Outcome}}= '{{.}}'{{else}}is not null{{end}}
 order by {{template "keys" .Plan}}
 limit 5
 {{end}}

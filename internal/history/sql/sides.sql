@@ -5,8 +5,7 @@ types that the history will have after the run.
 */}}
 
 {{define "source rows" -}}
-select {{if .Careful}}distinct {{end}}true as present
-    {{- range .Keys}}, {{.Incoming}} as {{.Alias}}{{end}},
+select {{if .Careful}}distinct {{end}}{{range .Keys}}{{.Incoming}} as {{.Alias}}, {{end}}
     {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
     {{- range .Checks}}{{if .Incoming}}{{.Incoming}} as {{.Alias}}, {{end}}{{end}}
     {{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
@@ -20,8 +19,7 @@ select {{if .Careful}}distinct {{end}}true as present
 
 {{/* A stored row without a key cannot be continued, and is left as it is. */}}
 {{define "versions" -}}
-select true as present
-    {{- range .Keys}}, {{.Stored}} as {{.Alias}}{{end}},
+select {{range .Keys}}{{.Stored}} as {{.Alias}}, {{end}}
     {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
     {{- range .Checks}}{{if .Stored}}{{.Stored}} as {{.Alias}}, {{end}}{{end}}
     {{$.Own}}row as row_id, {{$.Own}}id as version_id, {{$.Own}}updated_at as updated_at,

@@ -55,3 +55,23 @@ begin
 exception when invalid_object_definition then null;
 end
 {{end}}
+
+{{/*
+A row that is kept is packed into one value, so that each of the others costs one NULL,
+however many columns there are. The shape gives that value a type, by which to unpack it.
+*/}}
+{{define "sift"}}
+{{.CreateShape}} select {{join .Columns ", "}} from (
+{{.Query}}
+) as sifted with no data;
+{{.Create}} select {{.CountBy}}, copies, (kept).*
+from (
+  select {{.CountBy}}, count(*) as copies, case when {{.Keep}} then cast(row({{join .Columns ", "}}) as {{.Shape}}) end as kept
+  from (
+{{.Query}}
+  ) as sifted
+  group by 1, 3
+) as counted
+order by {{.OrderBy}};
+drop table {{.Shape}}
+{{end}}
