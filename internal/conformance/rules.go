@@ -37,6 +37,7 @@ func (s *suite) rules(t *testing.T) {
 		"column types that cannot be":               wrongTypes,
 		"a typed column comes and widens":           typedColumnComesAndWidens,
 		"the current table":                         currentTable,
+		"a table of many keys":                      manyKeys,
 		"max_deletes":                               maxDeletes,
 		"a column without values takes any type":    emptyColumn,
 		"delete markers on a table without them":    lateMarkers,
@@ -182,6 +183,31 @@ func backdatedReturn(p *place) {
 	p.record(p.run(s, apr, p.values(columns, stays)))
 	p.record(p.run(s, "2026-05-01", p.values(columns, stays, []string{"2", "b", "2026-03-15"})))
 	p.expect(intervals+" where id = 2", []string{"2", "a", feb, mar}, []string{"2", "b", "2026-03-15 00:00:00", null})
+}
+
+// manyKeys is large enough for an engine to count the source by itself.
+func manyKeys(p *place) {
+	var digits []string
+	for digit := range 40 {
+		digits = append(digits, fmt.Sprint(digit, "a"))
+	}
+	source := p.table.Beside("source").SQL(p.session)
+	p.exec("create schema " + p.table.Schema)
+	p.exec("create table " + source + " as with d as (" + p.pairs(digits...) + ") select a.id * 1600 + b.id * 40 + c.id as id, a.v from d as a, d as b, d as c")
+	record := func(at string) (*history.Result, error) {
+		return history.Record(p.t.Context(), p.session, p.run(checkAll(), at, "select * from "+source))
+	}
+	if _, err := record(feb); err != nil {
+		p.t.Fatalf("%v", err)
+	}
+	p.exec("update " + source + " set v = 'b' where id < 3; delete from " + source + " where id = 9")
+	if result, err := record(mar); err != nil || result.Counts != (history.Counts{Changed: 3, Deleted: 1, Unchanged: 63996}) {
+		p.t.Errorf("got %+v, %v", result, err)
+	}
+	p.exec("insert into " + source + " values (4711, 'c'); delete from " + source + " where id = 10")
+	if _, err := record(apr); !isRefusal(err) || !strings.Contains(err.Error(), "4711") {
+		p.t.Errorf("got %v", err)
+	}
 }
 
 func longName(p *place) {

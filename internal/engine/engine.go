@@ -27,6 +27,9 @@ type Session interface {
 	Stream(ctx context.Context, query string, sink Sink) error
 	// Describe returns a query's columns without running it.
 	Describe(ctx context.Context, query string) ([]Column, error)
+	// QuickCount returns the number of rows that a query gives throughout this
+	// transaction, or zero if that is not certain or would take real work.
+	QuickCount(ctx context.Context, query string) (int64, error)
 	// Relations lists the tables and views that stand in the same schema as beside.
 	Relations(ctx context.Context, beside Relation) ([]Entry, error)
 	// Indexes lists the names of a table's indexes.

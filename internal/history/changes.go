@@ -9,6 +9,9 @@ import (
 	"asof/internal/engine"
 )
 
+// Below this many keys, asking for the number of the source's rows costs more than it saves.
+const worthCounting = 50_000
+
 // findChanges first assumes that keys are sound, which is cheap, and looks
 // closer only if the counts say otherwise.
 func (r *recorder) findChanges(ctx context.Context) error {
@@ -39,6 +42,11 @@ func (r *recorder) findChanges(ctx context.Context) error {
 func (r *recorder) compare(ctx context.Context) (err error) {
 	p := r.plan
 	const purpose = "compare the source with the history"
+	if r.Source.Rows == 0 && r.before.current >= worthCounting {
+		if r.Source.Rows, err = r.session.QuickCount(ctx, p.Source); err != nil {
+			return fmt.Errorf("cannot read the source: %w", err)
+		}
+	}
 	knowsRows := r.Source.Rows > 0 && !p.Careful
 	if knowsRows {
 		p.Differences, err = r.stage(ctx, "compare known rows", purpose)

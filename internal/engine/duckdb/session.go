@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -41,6 +42,21 @@ func (s *session) Describe(ctx context.Context, query string) ([]engine.Column, 
 		return err
 	})
 	return columns, err
+}
+
+// QuickCount counts what the optimizer can answer from a table's statistics.
+func (s *session) QuickCount(ctx context.Context, query string) (rows int64, err error) {
+	count := "select count(*) from (\n" + query + "\n)"
+	var kind, text string
+	var plan []struct{ Name string }
+	if err := engine.Scan(ctx, s, "explain (format json) "+count, &kind, &text); err != nil {
+		return 0, err
+	}
+	if err := json.Unmarshal([]byte(text), &plan); err != nil || len(plan) != 1 || plan[0].Name != "COLUMN_DATA_SCAN" {
+		return 0, err
+	}
+	err = engine.Scan(ctx, s, count, &rows)
+	return rows, err
 }
 
 // Begin takes no lock of its own, because one process holds the whole file.

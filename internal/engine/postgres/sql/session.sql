@@ -20,11 +20,13 @@ end
 {{end}}
 
 {{/*
-Compiling a statement that runs once costs more than it saves. Memory is raised in
+Compiling a statement that runs once costs more than it saves. The planner has no statistics
+for a list key's arrays, and would sort them, at six times the cost of hashing. Memory is raised in
 step with the server's size, and not where it was set for this role or session.
 */}}
 {{define "tune for large joins"}}
 set local jit = off;
+set local enable_mergejoin = off;
 select set_config('work_mem', wanted || 'kB', true)
 from pg_settings, least(262144, pg_size_bytes(current_setting('effective_cache_size')) / 1024 / 16) as wanted
 where name = 'work_mem' and source in ('default', 'configuration file') and setting::bigint < wanted
