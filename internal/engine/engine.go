@@ -90,6 +90,8 @@ type Dialect interface {
 	Sift(beside Relation, purpose string, sieve Sieve) (name, statements string)
 	// CreateSchema makes sure of a relation's schema, and needs no rights if it exists.
 	CreateSchema(of Relation) string
+	// CreateTable gives a new table the rows of a query, which has those columns. Their names are quoted.
+	CreateTable(table string, columns []Column, query string) string
 	// CreateIndex is empty on an engine whose scans and joins have no use for indexes.
 	CreateIndex(Index) string
 	ChangeType(table, column string, to Type) string

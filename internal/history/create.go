@@ -15,13 +15,14 @@ func (r *recorder) createStatements() (statements []engine.Statement) {
 	} else if r.Table.Schema != "" {
 		statements = append(statements, engine.Statement{Purpose: "create the schema", SQL: p.CreateSchema(r.Table)})
 	}
-	var selected []string
+	var columns []engine.Column
+	var values []string
 	for _, cell := range r.newVersion() {
-		selected = append(selected, cast(p, cell.value, cell.Type)+" as "+cell.Name)
+		columns, values = append(columns, cell.Column), append(values, cast(p, cell.value, cell.Type))
 	}
 	return append(statements, engine.Statement{
 		Purpose: "create the history",
-		SQL:     "create table " + p.History + " as\nselect " + strings.Join(selected, ",\n  ") + "\nfrom " + p.Changes() + " as c",
+		SQL:     p.CreateTable(p.History, columns, "select "+strings.Join(values, ",\n  ")+"\nfrom "+p.Changes()+" as c"),
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"asof/internal/engine"
@@ -66,6 +67,11 @@ func (s Server) Read(ctx context.Context, forEngine string) (c *Copy, err error)
 		return nil, errors.Join(fmt.Errorf("cannot read %s: %w", c.Name, err), c.Close())
 	}
 	return c, nil
+}
+
+// IsSameTable reports whether an earlier copy's Name has this one's schema and table. The server may have moved.
+func (c *Copy) IsSameTable(name string) bool {
+	return strings.HasPrefix(name, c.Name[:strings.LastIndex(c.Name, " at ")]+" at ")
 }
 
 // NotReached is a server, table or query that was named wrongly, or is not there.

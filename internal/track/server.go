@@ -56,6 +56,9 @@ func (t *tracker) recordCopy(ctx context.Context, copied *source.Copy) (_ *histo
 	if err := t.recall(); err != nil {
 		return nil, err
 	}
+	if err := t.refuseNamesake(ctx, copied); err != nil {
+		return nil, err
+	}
 	names := engine.Names(copied.Columns)
 	known := append(engine.Names(t.table.DataColumns(t.run.Settings.Meta)), names...)
 	err = t.applyFlags(known, func() ([][]string, error) {
@@ -80,4 +83,16 @@ func (t *tracker) recordCopy(ctx context.Context, copied *source.Copy) (_ *histo
 		return nil, err
 	}
 	return history.Record(ctx, t.session, t.run)
+}
+
+// refuseNamesake keeps the tables of two schemas out of one history, unless --as puts them there.
+func (t *tracker) refuseNamesake(ctx context.Context, copied *source.Copy) error {
+	if t.table.Last == nil || t.table.Last.Checksum != "" || t.options.As != "" {
+		return nil
+	}
+	last, err := t.table.LastSource(ctx)
+	if err != nil || copied.IsSameTable(last) {
+		return err
+	}
+	return WrongCall{fmt.Errorf("the history %s follows %s; name another with --as, or this one to go on with it", t.table.Relation, last)}
 }

@@ -65,6 +65,15 @@ func (d dialect) CreateSchema(of engine.Relation) string {
 	return "create schema if not exists " + of.Beside("").SQL(d)
 }
 
+// CreateTable spells out the columns, or they would take on the collation of Exact.
+func (d dialect) CreateTable(table string, columns []engine.Column, query string) string {
+	definitions := make([]string, len(columns))
+	for i, column := range columns {
+		definitions[i] = column.Name + " " + d.TypeName(column.Type)
+	}
+	return fmt.Sprintf("create table %s (\n  %s\n);\ninsert into %[1]s\n%[3]s", table, strings.Join(definitions, ",\n  "), query)
+}
+
 func (dialect) CreateIndex(engine.Index) string { return "" }
 
 func (d dialect) ChangeType(table, column string, to engine.Type) string {

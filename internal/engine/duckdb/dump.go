@@ -24,7 +24,9 @@ type dumpColumn struct {
 }
 
 func (s *session) dumpColumns(columns []engine.Column) []dumpColumn {
-	spellings := map[engine.Kind]string{engine.Text: "text", engine.Nested: "json", engine.Binary: "bytes"}
+	spellings := map[engine.Kind]string{
+		engine.Text: "text", engine.Nested: "json", engine.Binary: "bytes", engine.Date: "time", engine.Timestamp: "time", engine.TimestampTZ: "time",
+	}
 	spelt := make([]dumpColumn, len(columns))
 	for i, c := range columns {
 		spelt[i] = dumpColumn{Cell: fmt.Sprint("c", i), Name: s.Quote(c.Name), Spelling: spellings[c.Type.Kind], Type: "VARCHAR"}

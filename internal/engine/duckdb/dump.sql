@@ -18,6 +18,7 @@ replace(replace(replace(replace({{.}}, '\', '\\'), chr(9), '\t'), chr(10), '\n')
 {{define "import"}}
 select {{range $i, $column := .Columns}}{{if $i}}, {{end}}cast(
     {{- if eq .Spelling "bytes"}}unhex({{.Cell}}[4:])
+    {{- else if eq .Spelling "time"}}{{template "with its era" .Cell}}
     {{- else if .Spelling}}{{template "unescaped" .Cell}}
     {{- else}}{{.Cell}}{{end}} as {{.Type}}) as {{.Name}}{{end}}
 from {{template "cells" .}}
@@ -29,10 +30,18 @@ case when contains({{.}}, '\') then replace(replace(replace(replace(replace(repl
     '\t', chr(9)), '\n', chr(10)), '\r', chr(13)), '\b', chr(8)), '\f', chr(12)), '\v', chr(11)), chr(0), '\') else {{.}} end
 {{- end}}
 
+{{define "with its era" -}}
+case when suffix({{.}}, ' BC') then regexp_replace({{.}}, '^(\S+)(.*) BC$', '\1 (BC)\2') else {{.}} end
+{{- end}}
+
+{{/* The reader skips an empty line unless it means NULL, and with one column that line is an empty text. */}}
 {{define "cells" -}}
-read_csv({{.Path}}, auto_detect = false, header = false, delim = '\t', new_line = '\n', quote = '', escape = '', nullstr = '\N',
-  hive_partitioning = false, compression = 'none', max_line_size = {{.LongestRow}},
+{{$lone := eq (len .Columns) 1 -}}
+{{if $lone}}(select nullif(coalesce(c0, ''), '\N') as c0 from {{end -}}
+read_csv({{.Path}}, auto_detect = false, header = false, delim = '\t', new_line = '\n', quote = '', escape = '',
+  nullstr = '{{if not $lone}}\N{{end}}', hive_partitioning = false, compression = 'none', max_line_size = {{.LongestRow}},
   columns = { {{- range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Cell}}: 'VARCHAR'{{end -}} })
+{{- if $lone}}){{end}}
 {{- end}}
 
 {{/* A number of any length gets the narrowest decimal that holds the whole column. */}}

@@ -59,11 +59,11 @@ func lockTimeout(s *site) {
 	s.exec("create table source as select 1 as id")
 	s.record(history.Counts{New: 1})
 	s.exec("begin; update history set id = id") // as dbt would, with no lock of asof's
-	var waitedFor engine.Relation
-	other := s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '50ms'"}, Waiting: func(table engine.Relation) { waitedFor = table }})
+	waiting := make(chan engine.Relation, 1)
+	other := s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '2500ms'"}, Waiting: func(table engine.Relation) { waiting <- table }})
 	_, err := history.Record(s.Context(), other, s.run())
-	if err == nil || !strings.Contains(err.Error(), "another session has held history") || waitedFor != s.table {
-		s.Errorf("got %v after waiting for %q", err, waitedFor)
+	if err == nil || !strings.Contains(err.Error(), "another session has held history") || <-waiting != s.table {
+		s.Fatalf("got %v", err)
 	}
 	s.exec("commit")
 	if _, err := history.Record(s.Context(), other, s.run()); err != nil {

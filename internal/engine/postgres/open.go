@@ -24,13 +24,15 @@ const (
 	defaultConnectTimeout = 10 * time.Second
 	// cancelPatience is how long the server gets to stop a statement before the connection is cut.
 	cancelPatience = time.Second
+	// quietWait is a little longer than autovacuum takes to give way.
+	quietWait = 1500 * time.Millisecond
 )
 
 // Options say how to use a server.
 type Options struct {
 	// SetUp holds statements that begin each session, such as SET ROLE.
 	SetUp []string
-	// Waiting is called when another session holds a table that is to be written.
+	// Waiting is called once a run has waited a moment for a table that another session holds.
 	Waiting func(table engine.Relation)
 }
 

@@ -76,22 +76,13 @@ func (s *session) Begin(ctx context.Context, table engine.Relation) (err error) 
 		return nameTooLong(table.Name)
 	}
 	// At any stricter level, this transaction would not see the run that it waited for.
-	const begin = "begin isolation level read committed"
-	if _, err := s.Exec(ctx, begin); err != nil || table.Name == "" {
+	if _, err := s.Exec(ctx, "begin isolation level read committed"); err != nil || table.Name == "" {
 		return err
 	}
-	lock := func(wait bool) error {
-		_, err := s.Exec(ctx, s.block(render("lock", map[string]any{"Schema": s.schemaOf(table), "Name": s.Literal(table.Name), "Wait": wait})))
-		return err
+	if waiting := s.db.options.Waiting; waiting != nil {
+		defer time.AfterFunc(quietWait, func() { waiting(table) }).Stop()
 	}
-	if err = lock(false); hasCode(err, lockNotAvailable) {
-		if s.db.options.Waiting != nil {
-			s.db.options.Waiting(table)
-		}
-		if _, err = s.Exec(ctx, "rollback; "+begin); err == nil {
-			err = lock(true)
-		}
-	}
+	_, err = s.Exec(ctx, s.block(render("lock", map[string]string{"Schema": s.schemaOf(table), "Name": s.Literal(table.Name)})))
 	if s.mayCreate = false; err == nil {
 		err = engine.Scan(ctx, s, "select has_schema_privilege(oid, 'create') from pg_namespace where nspname = "+s.schemaOf(table), &s.mayCreate)
 	}

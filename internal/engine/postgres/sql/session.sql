@@ -7,14 +7,10 @@ set datestyle = 'ISO'; set intervalstyle = 'postgres'; set extra_float_digits = 
 declare
   place text := format('%I.%I', coalesce({{.Schema}}, ''), {{.Name}});
 begin
-  {{- if .Wait}}
   perform pg_advisory_xact_lock(hashtextextended('asof ' || place, 0));
-  {{- else}}
-  if not pg_try_advisory_xact_lock(hashtextextended('asof ' || place, 0)) then raise lock_not_available; end if;
-  {{- end}}
   if exists (select from pg_class as c join pg_namespace as n on n.oid = c.relnamespace
       where n.nspname = {{.Schema}} and c.relname = {{.Name}} and c.relkind in ('r', 'p')) then
-    execute 'lock table ' || place || ' in share row exclusive mode{{if not .Wait}} nowait{{end}}';
+    execute 'lock table ' || place || ' in share row exclusive mode';
   end if;
 end
 {{end}}

@@ -9,12 +9,12 @@ import (
 	"asof/internal/engine/postgres/pgtest"
 )
 
-// TestProjectsOnPostgres gives each script a database: $DB is the superuser's URL, and $DB_PORT,
+// TestOnPostgres gives each script a database: $DB is the superuser's URL, and $DB_PORT,
 // $DB_NAME and $DB_PASSWORD are its parts.
-func TestProjectsOnPostgres(t *testing.T) {
+func TestOnPostgres(t *testing.T) {
 	server := pgtest.Start(t)
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/postgres_projects",
+		Dir:                 "testdata/postgres",
 		RequireExplicitExec: true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
 		Setup: func(env *testscript.Env) error {
