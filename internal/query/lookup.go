@@ -183,8 +183,12 @@ func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []db
 
 func prefixOf(lookup int) string { return fmt.Sprint("asof_", lookup, "_") }
 
-// method makes the choice that the macro makes under dbt.
+// method makes the choice that the macro makes under dbt. But an engine's own ASOF JOIN is no slower
+// than a range join and the look for a long key, so a command takes it at once.
 func (h *History) method(ctx context.Context) (string, error) {
+	if native, err := macro(h.session, "has_asof_join", dbt.Arguments{"key": h.exactKey()}); native == "True" || err != nil {
+		return "sort", err
+	}
 	query, err := macro(h.session, "find_long_key", dbt.Arguments{"history": dbt.Arguments{"relation": h.from(), "key": h.exactKey()}})
 	found := 0
 	if err == nil {
