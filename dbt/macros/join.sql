@@ -44,7 +44,7 @@ from {{ facts }}
 
 {# The arguments of a join for one history, worked out. #}
 {% macro lookup(fact_types, alias, history, on=none, time=none, key=none, columns=none, before_first='first',
-                prefix='', surrogate_key='surrogate_key', method='auto') %}
+                prefix='', surrogate_key='surrogate_key', method='auto', match_type=none) %}
   {% if not on or not time %}{{ asof.fail('a join needs on and time, the columns that hold the key and the time of a fact') }}{% endif %}
   {% if before_first not in ['first', 'null', none] %}{{ asof.fail("before_first is 'first' or 'null', not " ~ before_first) }}{% endif %}
   {% if method not in ['auto', 'range', 'sort'] %}{{ asof.fail("method is 'auto', 'range' or 'sort', not " ~ method) }}{% endif %}
@@ -69,7 +69,7 @@ from {{ facts }}
   {% set method = asof.choose_method(history) if method == 'auto' else method %}
   {{ return({
     'history': history, 'alias': alias, 'fact_key': fact_key, 'time': time,
-    'columns': columns, 'outputs': outputs, 'match': prefix ~ 'asof_match',
+    'columns': columns, 'outputs': outputs, 'match': prefix ~ 'asof_match', 'match_type': match_type,
     'has_version': has_version | join(' and '), 'stretches': before_first == 'first',
     'method': 'asof' if method == 'sort' and asof.has_asof_join(on) else method,
   }) }}
@@ -153,16 +153,19 @@ left join asof_{{ periods }} as {{ periods }}
 
 
 {% macro match(lookup) -%}
-  {%- set periods, time = lookup.alias, lookup.time -%}
+  {%- set periods, time, type = lookup.alias, lookup.time, lookup.match_type -%}
   case
     when {{ lookup.has_version }} then
-      {%- if lookup.stretches %} case when {{ time }} >= {{ periods }}.asof_start then 'matched' else 'assumed_first' end
-      {%- else %} 'matched'{% endif %}
-    when {{ lookup.fact_key | join(' is null and ') }} is null then 'null_key'
-    when {{ time }} is null then 'null_time'
-    when {{ periods }}.asof_start is null then 'unknown_key'
-    when {{ periods }}.asof_start > {{ time }} then 'before_first'
-    when {{ periods ~ '.asof_is_marker or ' if lookup.history.is_marker }}{{ periods }}.asof_valid_to = {{ asof.never() }} then 'after_delete'
-    else 'in_gap'
+      {%- if lookup.stretches %} case when {{ time }} >= {{ periods }}.asof_start then {{ asof.typed('matched', type) }} else {{ asof.typed('assumed_first', type) }} end
+      {%- else %} {{ asof.typed('matched', type) }}{% endif %}
+    when {{ lookup.fact_key | join(' is null and ') }} is null then {{ asof.typed('null_key', type) }}
+    when {{ time }} is null then {{ asof.typed('null_time', type) }}
+    when {{ periods }}.asof_start is null then {{ asof.typed('unknown_key', type) }}
+    when {{ periods }}.asof_start > {{ time }} then {{ asof.typed('before_first', type) }}
+    when {{ periods ~ '.asof_is_marker or ' if lookup.history.is_marker }}{{ periods }}.asof_valid_to = {{ asof.never() }} then {{ asof.typed('after_delete', type) }}
+    else {{ asof.typed('in_gap', type) }}
   end
 {%- endmacro %}
+
+
+{% macro typed(word, type) %}{{ "cast('" ~ word ~ "' as " ~ type ~ ')' if type else "'" ~ word ~ "'" }}{% endmacro %}

@@ -151,7 +151,7 @@ func (s Stored) deliver(ctx context.Context, w *work, r result) error {
 	built := s.Beside("asof_new_" + strings.ToLower(rand.Text()[:10])).SQL(w)
 	data := map[string]any{
 		"Kind": kinds[s.View], "Built": built, "Query": r.selectFrom(w, r.subquery(), false),
-		"Name": w.Quote(s.Name), "Comment": w.Literal(madeByAsof), "InAnyOrder": isEmbedded(w),
+		"Name": w.Quote(s.Name), "Comment": w.Literal(madeByAsof),
 	}
 	if exists {
 		data["OldKind"], data["Old"] = kinds[old.IsView], s.Beside(old.Name).SQL(w)

@@ -49,7 +49,7 @@ func (h *History) Dimension(ctx context.Context, d Dimension, to Destination) (r
 	}
 	shown, values := h.dimensionRow(cmp.Or(d.SurrogateKey, surrogateKey), columns)
 	arguments["columns"] = values
-	query, err := macro(h.session, "dimension", h.arguments(arguments))
+	query, err := h.macro("dimension", h.arguments(arguments))
 	if err != nil {
 		return 0, err
 	}
@@ -107,7 +107,7 @@ func (h *History) MiniDimension(ctx context.Context, items []string, keyName str
 		order = append(order, h.session.Quote(column.Name))
 	}
 	r.order = strings.Join(order, ", ")
-	r.query, err = macro(h.session, "mini_dimension", h.arguments(dbt.Arguments{"columns": h.byName(columns), miniKey: h.session.Quote(keyName)}))
+	r.query, err = h.macro("mini_dimension", h.arguments(dbt.Arguments{"columns": h.byName(columns), miniKey: h.session.Quote(keyName)}))
 	if err != nil {
 		return 0, err
 	}

@@ -97,7 +97,7 @@ func (f *openFacts) time(ctx context.Context, text string, h *History) (term his
 	}
 	inZone := func(zone, value string) string { return "timezone(" + f.session.Literal(zone) + ", " + value + ")" }
 	onClock, isInstant := term.SQL, term.Type.Kind == engine.TimestampTZ
-	if !isInstant {
+	if !isInstant && term.Type.Scale != engine.TimestampType().Scale {
 		onClock = "cast(" + onClock + " as timestamp)"
 	}
 	if containsFold(f.inUTC, text) {

@@ -94,11 +94,7 @@ func (l Layout) check(ctx context.Context, table scope) error {
 }
 
 // readValidity takes the rules for open ends and delete markers from the dbt package.
-func (h *History) readValidity(ctx context.Context, layout Layout) error {
-	macros, err := dbt.NewRenderer(h.session.Name())
-	if err != nil {
-		return err
-	}
+func (h *History) readValidity(ctx context.Context, layout Layout) (err error) {
 	v := &h.validity
 	ends := dbt.Arguments{"stop": v.To}
 	if layout.OpenEnd != "" {
@@ -108,7 +104,7 @@ func (h *History) readValidity(ctx context.Context, layout Layout) error {
 		}
 		ends["far"] = "timestamp " + h.session.Literal(far.Resolve(h.zone, h.now).Format(time.DateTime+".999999"))
 	}
-	if v.To, err = macros.SQL("far_end_as_null", ends); err != nil {
+	if v.To, err = h.macro("far_end_as_null", ends); err != nil {
 		return err
 	}
 	if layout.InclusiveEnd != "" {
@@ -126,6 +122,6 @@ func (h *History) readValidity(ctx context.Context, layout Layout) error {
 	if marker.Type.IsTime() || marker.Column < 0 && marker.Type.Kind != engine.Boolean {
 		return wrongCallf("--is-deleted takes a flag, or a condition such as \"deleted_at is not null\"; %q is %s", marker.Text, marker.Type.Name)
 	}
-	v.IsMarker, err = macros.SQL("is_marker", dbt.Arguments{"is_deleted": marker.SQL})
+	v.IsMarker, err = h.macro("is_marker", dbt.Arguments{"is_deleted": marker.SQL})
 	return err
 }

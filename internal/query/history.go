@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"asof/dbt"
 	"asof/internal/engine"
 	"asof/internal/history"
 )
@@ -31,6 +32,7 @@ type History struct {
 	versionID string
 	// isForeign is set for a table that follows rules other than asof's.
 	isForeign bool
+	macros    *dbt.Renderer
 }
 
 // Open leaves the session in the table's time zone. Without a key in the

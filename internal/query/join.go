@@ -96,7 +96,7 @@ func (j Join) taken(ctx context.Context, lookups []*lookup) ([][]named, error) {
 			return nil, err
 		}
 		if mini != nil {
-			key, err := macro(h.session, miniKey, dbt.Arguments{"columns": h.byName(mini)})
+			key, err := h.macro(miniKey, dbt.Arguments{"columns": h.byName(mini)})
 			if err != nil {
 				return nil, err
 			}
@@ -165,9 +165,6 @@ func joinResult(ctx context.Context, facts *openFacts, lookups []*lookup, taken 
 		}
 		for _, name := range own {
 			show(name, name, len(lookups) > 1)
-		}
-		if last := &shown[len(shown)-1]; isEmbedded(facts.session) { // far quicker to write than text
-			last.SQL = "cast(" + last.SQL + " as enum('" + strings.Join(matchValues(), "', '") + "'))"
 		}
 		added[i], matches = dbt.Arguments{"columns": values}, append(matches, shown[len(shown)-1].Name)
 	}

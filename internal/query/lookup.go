@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,11 +28,11 @@ type lookup struct {
 	Lookup
 	// on has the facts' side of each part of the history's key.
 	on []string
-	// key and time are as the facts have them, and Compared and OnClock as the join needs them.
+	// key and time are as the facts have them, and compared and onClock as the join needs them.
 	key      []history.Term
 	time     history.Term
-	Compared []string
-	OnClock  string
+	compared []string
+	onClock  string
 	stored   []string
 }
 
@@ -133,9 +134,9 @@ func (l *lookup) resolve(ctx context.Context, facts *openFacts) (err error) {
 			return err
 		}
 		own, stored := forComparison(facts.session, part, l.History.keys[i])
-		l.key, l.Compared, l.stored = append(l.key, part), append(l.Compared, own), append(l.stored, stored)
+		l.key, l.compared, l.stored = append(l.key, part), append(l.compared, own), append(l.stored, "("+stored+")")
 	}
-	l.time, l.OnClock, err = facts.time(ctx, l.Time, l.History)
+	l.time, l.onClock, err = facts.time(ctx, l.Time, l.History)
 	return err
 }
 
@@ -145,40 +146,50 @@ func forComparison(d engine.Dialect, a, b history.Term) (string, string) {
 	areEnums := a.Type.Kind == engine.Text && min(a.Type.Size, b.Type.Size) < 0
 	spell := func(term history.Term) string {
 		if areAlike && !areEnums {
-			return "(" + d.Exact(term.SQL, term.Type) + ")"
+			return d.Exact(term.SQL, term.Type)
 		}
 		text := "cast(" + term.SQL + " as varchar)"
 		if a.Type.Kind == engine.UUID || b.Type.Kind == engine.UUID {
 			text = "lower(" + text + ")"
 		}
-		return "(" + d.Exact(text, engine.TextType()) + ")"
+		return d.Exact(text, engine.TextType())
 	}
 	return spell(a), spell(b)
 }
 
 // joined gives the package's join. What the n-th lookup adds has the prefix asof_n_, and added has its columns.
 func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []dbt.Arguments) (string, error) {
+	// An expression is worked out once, as a column. A column is not copied, since the join would carry both.
+	var computed []named
+	asColumn := func(value string) string {
+		if slices.ContainsFunc(facts.columns, func(c engine.Column) bool { return facts.session.Quote(c.Name) == value }) {
+			return value
+		}
+		name := freeName(fmt.Sprint("asof_computed_", len(computed)), engine.Names(facts.columns))
+		computed = append(computed, named{history.Term{SQL: value}, name})
+		return name
+	}
 	histories := make([]dbt.Arguments, len(lookups))
 	for i, l := range lookups {
-		h := l.History
-		method, err := h.method(ctx)
+		method, err := l.History.method(ctx)
 		if err != nil {
 			return "", err
 		}
-		prefix, on := prefixOf(i), make([]string, len(l.key))
-		for j := range on {
-			on[j] = fmt.Sprint(prefix, "on_", j)
+		var on []string
+		for _, part := range l.compared {
+			on = append(on, asColumn(part))
 		}
-		histories[i] = h.arguments(added[i])
-		for name, value := range (dbt.Arguments{"prefix": prefix, "on": on, "key": l.stored, "time": prefix + "time", "method": method}) {
-			histories[i][name] = value
-		}
+		histories[i] = l.History.arguments(dbt.Arguments{"prefix": prefixOf(i), "on": on, "key": l.stored, "time": asColumn(l.onClock), "method": method})
+		maps.Copy(histories[i], added[i])
 		if l.NoStretch {
 			histories[i]["before_first"] = "null"
 		}
+		if isEmbedded(facts.session) { // far quicker to write than text
+			histories[i]["match_type"] = "enum('" + strings.Join(matchValues(), "', '") + "')"
+		}
 	}
-	prepared := render("prepared facts", map[string]any{"From": facts.from, "Lookups": lookups})
-	return macro(facts.session, "join", dbt.Arguments{"facts": "(" + prepared + ") as prepared", "history": histories})
+	prepared := render("prepared facts", map[string]any{"From": facts.from, "Computed": computed})
+	return lookups[0].History.macro("join", dbt.Arguments{"facts": "(" + prepared + ") as prepared", "history": histories})
 }
 
 func prefixOf(lookup int) string { return fmt.Sprint("asof_", lookup, "_") }
@@ -186,10 +197,10 @@ func prefixOf(lookup int) string { return fmt.Sprint("asof_", lookup, "_") }
 // method makes the choice that the macro makes under dbt. But an engine's own ASOF JOIN is no slower
 // than a range join and the look for a long key, so a command takes it at once.
 func (h *History) method(ctx context.Context) (string, error) {
-	if native, err := macro(h.session, "has_asof_join", dbt.Arguments{"key": h.exactKey()}); native == "True" || err != nil {
+	if native, err := h.macro("has_asof_join", dbt.Arguments{"key": h.exactKey()}); native == "True" || err != nil {
 		return "sort", err
 	}
-	query, err := macro(h.session, "find_long_key", dbt.Arguments{"history": dbt.Arguments{"relation": h.from(), "key": h.exactKey()}})
+	query, err := h.macro("find_long_key", dbt.Arguments{"history": dbt.Arguments{"relation": h.from(), "key": h.exactKey()}})
 	found := 0
 	if err == nil {
 		err = engine.Scan(ctx, h.session, query, &found)

@@ -21,12 +21,14 @@ func dimensionColumns() []string {
 	return []string{validFrom, "valid_to", "is_current", "version_number", "is_stretched"}
 }
 
-func macro(d engine.Dialect, name string, arguments dbt.Arguments) (string, error) {
-	macros, err := dbt.NewRenderer(d.Name())
-	if err != nil {
-		return "", err
+// macro parses the package when it is first needed, which for most questions is never.
+func (h *History) macro(name string, arguments dbt.Arguments) (_ string, err error) {
+	if h.macros == nil {
+		if h.macros, err = dbt.NewRenderer(h.session.Name()); err != nil {
+			return "", err
+		}
 	}
-	return macros.SQL(name, arguments)
+	return h.macros.SQL(name, arguments)
 }
 
 // arguments tell a macro how to read the history, and are followed by more.
@@ -59,7 +61,7 @@ func (h *History) exactKey() []string {
 func (h *History) refuseOverlaps(ctx context.Context) error {
 	arguments := h.arguments(dbt.Arguments{"model": h.from()})
 	delete(arguments, "history")
-	test, err := macro(h.session, "no_overlap", arguments)
+	test, err := h.macro("no_overlap", arguments)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (h *History) Stays(ctx context.Context, columns []string, out *report.Secti
 		return err
 	}
 	// A stay is a row of the merged dimension. Created at its own start, it is not stretched.
-	stays, err := macro(h.session, "dimension", h.arguments(dbt.Arguments{
+	stays, err := h.macro("dimension", h.arguments(dbt.Arguments{
 		"columns": map[string]string{"asof_value": label(h.session, by)}, "merge": true, "created_at": h.validity.From,
 	}))
 	if err != nil {

@@ -8,10 +8,8 @@ order by {{.Order}}
 
 {{define "build"}}
 {{with .CreateSchema}}{{.}};{{end}}
-{{if .InAnyOrder}}set preserve_insertion_order = false;{{end}}
 create {{.Kind}} {{.Built}} as
-{{.Query}};
-{{if .InAnyOrder}}reset preserve_insertion_order{{end}}
+{{.Query}}
 {{end}}
 
 {{define "put in place"}}

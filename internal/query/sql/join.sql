@@ -9,10 +9,7 @@ limit 5
 {{end}}
 
 {{define "prepared facts"}}
-select *
-  {{- range $i, $lookup := .Lookups}}
-  {{- range $j, $part := .Compared}}, {{$part}} as asof_{{$i}}_on_{{$j}}{{end}}, {{.OnClock}} as asof_{{$i}}_time
-  {{- end}}
+select *{{range .Computed}}, {{.SQL}} as {{.Name}}{{end}}
 from {{.From}}
 {{end}}
 
