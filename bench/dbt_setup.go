@@ -25,6 +25,9 @@ func (r *race) writeProject() (err error) {
 	} else {
 		config["updated_at"] = "updated_at"
 	}
+	if r.columnTypes != nil {
+		config["meta"] = mapping{"asof": mapping{"columns": r.columnTypes}}
+	}
 	if err := os.Mkdir(filepath.Join(r.project, "snapshots"), 0o700); err != nil {
 		return err
 	}
@@ -66,7 +69,7 @@ func (r *race) fillStore() error {
 		return err
 	}
 	if !r.NoLedger {
-		if _, err := execute(r.project, r.b.binary, "snapshot"); err != nil {
+		if _, err := execute(r.project, r.b.binary, "snapshot", "--allow-overwrite"); err != nil {
 			return err
 		}
 	}

@@ -34,6 +34,7 @@ func suites() []suite {
 		trackSuite(),
 		dbtSuite(),
 		fromSuite(),
+		typesSuite(),
 		joinSuite(),
 	}
 }

@@ -82,10 +82,15 @@ func (w *workload) floor(format, strategy string) (measure, error) {
 		}
 		changed = strings.Join(differences, " or ")
 	}
+	source := "'next.parquet'"
+	if format == "csv" { // with the types given, since detecting them is no part of a join
+		source = `read_csv('next.csv', auto_detect = false, header = true, columns = {id: bigint, name: text, email: text, plan: text, seats: bigint,
+			mrr: 'decimal(18,2)', country: text, city: text, active: boolean, signed_up: date, last_login: timestamp, updated_at: timestamp})`
+	}
 	return w.asof("sql", "--db", "base.duckdb", "--format", "json", `
 		select count(*) filter (h.id is null) as new, count(*) filter (s.id = h.id) as changed,
 		  count(*) filter (s.id is null) as deleted, max(hash(s)) as rows_read
-		from 'next.`+format+`' as s full join (from accounts where dbt_valid_to is null) as h on s.id = h.id
+		from `+source+` as s full join (from accounts where dbt_valid_to is null) as h on s.id = h.id
 		where s.id is null or h.id is null or `+changed)
 }
 
