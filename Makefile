@@ -8,7 +8,9 @@ example: build
 	./asof log accounts 1002 --db example.duckdb
 
 test:
-	go test ./...
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
+		echo "The tests on PostgreSQL need its server: apt install postgresql, brew install postgresql, or conda-forge's postgresql."
+	go test -timeout 20m ./...
 
 lint:
 	go vet ./...
