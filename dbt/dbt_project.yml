@@ -1,3 +1,2 @@
 name: asof
 config-version: 2
-require-dbt-version: ">=1.8.0"

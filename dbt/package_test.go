@@ -92,8 +92,8 @@ func checkVerdicts(t *testing.T, path string) {
 	text, err := os.ReadFile(path)
 	must(t, err)
 	must(t, json.Unmarshal(text, &run))
-	if len(run.Results) != 19 {
-		t.Errorf("%d tests ran, want 19", len(run.Results))
+	if len(run.Results) != 20 {
+		t.Errorf("%d tests ran, want 20", len(run.Results))
 	}
 	for _, result := range run.Results {
 		status, failures := "pass", 0

@@ -50,6 +50,9 @@ from {{ facts }}
   {% if method not in ['auto', 'range', 'sort'] %}{{ asof.fail("method is 'auto', 'range' or 'sort', not " ~ method) }}{% endif %}
   {% set on = asof.as_list(on) %}
   {% set history = asof.describe(history, key or on, **kwargs) %}
+  {% if not key and history.config and history.types and not asof.first_present(on, history.types) %}
+    {% set history = asof.describe(history.relation, none, **kwargs) %}
+  {% endif %}
   {% if history.key | length != on | length %}{{ asof.fail('on and key must have the same number of columns') }}{% endif %}
   {% if not kwargs.get('version_id') and asof.type_of(surrogate_key, history.types) %}
     {% do history.update({'version_id': surrogate_key, 'columns': history.columns | reject('eq', asof.quoted(surrogate_key)) | list}) %}

@@ -44,8 +44,12 @@ func (a *app) newJoiner(command *cobra.Command, ownFlags func()) *joiner {
 	return j
 }
 
-func (j *joiner) validate(histories int) error {
+func (j *joiner) validate(names []string) error {
+	histories := len(names)
+	lastWord, _, _ := strings.Cut(names[histories-1], ",")
 	switch {
+	case histories > 1 && j.allowed != nil && slices.Contains(query.Causes(), lastWord):
+		return fmt.Errorf("write the causes after an equals sign: --allow-unmatched=%s", names[histories-1])
 	case j.time == nil:
 		return errors.New("name the facts' time with --time")
 	case len(j.time) > 1 && len(j.time) != histories:
@@ -67,7 +71,7 @@ func (j *joiner) validate(histories int) error {
 func (j *joiner) run(ctx context.Context, how access, args []string, work func(query.Facts, []query.Lookup) ([]query.Tally, error)) (err error) {
 	facts := query.Facts{Name: args[0], Reading: j.reading}
 	facts.Types, err = track.DeclaredTypes(j.types)
-	if err = errors.Join(err, j.validate(len(args)-1)); err != nil {
+	if err = errors.Join(err, j.validate(args[1:])); err != nil {
 		return wrongCall{err}
 	}
 	if text := strings.TrimRight(args[0], "; \t\r\n"); queryStart.MatchString(text) && !isFile(text) {

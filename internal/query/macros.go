@@ -69,10 +69,10 @@ func (h *History) refuseOverlaps(ctx context.Context) error {
 	if len(examples) == 0 {
 		return h.failure(err)
 	}
-	advice := "see them with 'asof log', and mend the table"
+	advice := "See them with 'asof log', and mend the table"
 	if h.isForeign {
-		advice = "check that this is the whole key, or mend the table"
+		advice = "Check that this is the whole key, or mend the table"
 	}
-	return fmt.Errorf("%s has versions that overlap, so a time could have two; by %s:\n  %s\nNothing was written; %s",
+	return fmt.Errorf("%s has versions that overlap, so a time could have two; by %s:\n  %s\n%s",
 		h.table.Relation, texts(h.keys), strings.Join(examples, "\n  "), advice)
 }
