@@ -43,6 +43,8 @@ type Options struct {
 	// WarnError fails a test that would warn.
 	WarnError bool
 	Access    profile.Access
+	// Database, if set, is the target's. It is open already, and stays so for the next run.
+	Database engine.Database
 	// Finished receives each result as it comes, one at a time.
 	Finished func(Result)
 }
@@ -115,6 +117,9 @@ type run struct {
 func newRun(ctx context.Context, p *project.Project, options Options) *run {
 	r := &run{Options: options, project: p, redact: profile.Redactor(p.Target), metaColumnSets: sync.OnceValue(p.MetaColumnSets)}
 	r.connect = sync.OnceValues(func() (_ engine.Database, err error) {
+		if r.Database != nil {
+			return r.Database, nil
+		}
 		r.db, err = p.Target.Connect(ctx, r.Access)
 		return r.db, err
 	})
