@@ -11,12 +11,15 @@ import (
 // Name is what templates call the package.
 const Name = "asof"
 
-//go:embed macros
+//go:embed dbt_project.yml macros
 var files embed.FS
+
+// Files returns the package as dbt installs it.
+func Files() fs.FS { return files }
 
 // Macros parses the package's macros and generic tests.
 func Macros(env *jinja.Environment) (all []*jinja.Block, err error) {
-	err = fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(files, "macros", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

@@ -60,6 +60,11 @@ func (s *Sections) Line(labels, figures, texts []string) error {
 // Sentence adds a paragraph for people.
 func (s *Sections) Sentence(text string) error { return s.next(Printable(text) + "\n") }
 
+// Paragraph adds one of several lines.
+func (s *Sections) Paragraph(lines ...string) error {
+	return s.next(PrintableLines(strings.Join(lines, "\n")) + "\n")
+}
+
 func (s *Sections) next(opening string) error {
 	if err := s.Close(); err != nil {
 		return err

@@ -1,0 +1,9 @@
+bank:
+  target: dev
+  outputs:
+    dev:
+      type: duckdb
+      path: bank.duckdb
+      threads: 4
+      settings:
+        TimeZone: UTC

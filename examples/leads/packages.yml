@@ -1,0 +1,3 @@
+# For dbt. asof has this package built in.
+packages:
+  - local: ../../dbt

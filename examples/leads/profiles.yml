@@ -1,0 +1,9 @@
+leads:
+  target: dev
+  outputs:
+    dev:
+      type: duckdb
+      path: leads.duckdb
+      threads: 4
+      settings:
+        TimeZone: UTC
