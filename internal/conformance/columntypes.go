@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"strings"
 
 	"asof/internal/history"
@@ -54,6 +55,22 @@ func mixedTypes(p *place) {
 	if !p.record(p.run(everyType(), feb, p.customers("1 web a free north small", "2 web z free north small"))).Repeated {
 		p.t.Errorf("the first extract was not taken as a repeat")
 	}
+}
+
+func typesAmongMany(p *place) {
+	source := func(first string) string {
+		lines := []string{first}
+		for id := 2; id < 50; id++ {
+			lines = append(lines, fmt.Sprint(id, " web z free north small"))
+		}
+		return p.customers(lines...)
+	}
+	p.record(p.run(everyType(), feb, source("1 web a free north small")))
+	p.exec("create unique index by_version on HISTORY (dbt_scd_id)")
+	p.record(p.run(everyType(), mar, source("1 ads b free south large")))
+	p.expect(typedRows+" where id = 1", words(
+		"1 web b free south north 2026-03-01 small large ∅ 2026-02-01", "1 web b free south north 2026-03-01 large large small 2026-03-01")...)
+	p.expect("select count(*), count(dbt_valid_to) from HISTORY", words("50 1")...)
 }
 
 func typesAfterDbt(p *place) {

@@ -38,6 +38,7 @@ func (s *suite) rules(t *testing.T) {
 		"a typed column comes and widens":           typedColumnComesAndWidens,
 		"the current table":                         currentTable,
 		"a table of many keys":                      manyKeys,
+		"column types among many keys":              typesAmongMany,
 		"max_deletes":                               maxDeletes,
 		"a column without values takes any type":    emptyColumn,
 		"delete markers on a table without them":    lateMarkers,

@@ -96,6 +96,7 @@ type Dialect interface {
 	CreateIndex(Index) string
 	ChangeType(table, column string, to Type) string
 	Apply(ChangeSet) []Statement
+	Overwrite(Overwrite) string
 }
 
 // Sink receives a streamed result.

@@ -50,3 +50,23 @@ func UpdateThenInsert(set ChangeSet) []Statement {
 	}
 	return statements
 }
+
+// Overwrite gives some rows of a table t new values from a query c.
+type Overwrite struct {
+	Table, Query string
+	// Row identifies a row of t, and the query's column row_id holds that.
+	Row             string
+	Columns, Values []string
+	// Scattered is set if the rows are a small part of the table.
+	Scattered bool
+}
+
+// UpdateInPlace is the plain way to overwrite.
+func UpdateInPlace(o Overwrite) string {
+	sets := make([]string, len(o.Columns))
+	for i, column := range o.Columns {
+		sets[i] = column + " = " + o.Values[i]
+	}
+	return fmt.Sprintf("update %s as t\nset %s\n", o.Table, strings.Join(sets, ", ")) +
+		fmt.Sprintf("from (\n%s\n) as c\nwhere %s = c.row_id", o.Query, o.Row)
+}

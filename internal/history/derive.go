@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"asof/internal/engine"
@@ -21,9 +22,8 @@ type derivation struct {
 func (r *recorder) deriveStatements() []engine.Statement {
 	p, meta := r.plan, r.Settings.Meta
 	d := derivation{plan: p, AllKeys: !r.isUntouched(), From: cast(p, "t."+r.storedName(meta.ValidFrom), p.clock)}
-	if d.Row = "t." + p.RowID(r.table.entry, r.table.Columns); d.Row == "t." {
-		d.Row = "t." + r.storedName(meta.ID)
-	}
+	rowID := p.RowID(r.table.entry, r.table.Columns)
+	d.Row = "t." + cmp.Or(rowID, r.storedName(meta.ID))
 	for _, c := range p.Columns {
 		if c.scd != Type2 {
 			d.Sources, d.AllKeys = append(d.Sources, c), d.AllKeys || !c.isNew && c.scd != r.formerType(c)
@@ -39,12 +39,16 @@ func (r *recorder) deriveStatements() []engine.Statement {
 	if !p.Exists || d.Sources == nil || !d.AllKeys && r.result.acted() == 0 {
 		return nil
 	}
-	return []engine.Statement{{Purpose: "overwrite the columns that are not versioned", SQL: render("derive", d)}}
-}
-
-// Restored undoes Dialect.Exact for a derived column.
-func (d derivation) Restored(of derived, value string) string {
-	return column{Type: of.Type}.restored(d, value)
+	const fewKeys = 10 // one in so many
+	overwrite := engine.Overwrite{
+		Table: p.History, Query: render("derive", d), Row: d.Row,
+		Scattered: !d.AllKeys && rowID != "" && r.result.acted()*fewKeys < r.before.current,
+	}
+	for _, c := range p.Derived {
+		overwrite.Columns = append(overwrite.Columns, c.Name)
+		overwrite.Values = append(overwrite.Values, column{Type: c.Type}.restored(p, "c.new_"+c.Alias))
+	}
+	return []engine.Statement{{Purpose: "overwrite the columns that are not versioned", SQL: p.Overwrite(overwrite)}}
 }
 
 // NeverMoves holds for a Type 3 column in the run that adds it: its first value is no change.

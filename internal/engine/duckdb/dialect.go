@@ -83,3 +83,13 @@ func (d dialect) ChangeType(table, column string, to engine.Type) string {
 func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
 	return engine.UpdateThenInsert(set)
 }
+
+// Overwrite moves scattered rows to the table's end. An update would have the commit
+// compress these columns again for every row group, which is most of the table.
+func (d dialect) Overwrite(o engine.Overwrite) string {
+	if !o.Scattered {
+		return engine.UpdateInPlace(o)
+	}
+	moved, createAs := d.Scratch(engine.Relation{}, "moved")
+	return render("move rows", map[string]any{"O": o, "Moved": moved, "CreateAs": createAs})
+}

@@ -10,7 +10,7 @@ import (
 	"asof/internal/engine"
 )
 
-//go:embed dump.sql
+//go:embed *.sql
 var sqlFiles embed.FS
 
 var render = engine.Templates(sqlFiles, "*.sql")

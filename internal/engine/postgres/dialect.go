@@ -116,6 +116,8 @@ func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
 	return engine.UpdateThenInsert(set)
 }
 
+func (dialect) Overwrite(o engine.Overwrite) string { return engine.UpdateInPlace(o) }
+
 // block makes a statement of PL/pgSQL code.
 func (dialect) block(code string) string {
 	quote := "$asof$"

@@ -77,11 +77,11 @@ A key's boundary is the latest start or end of any of its versions. Mostly a cha
 is later than every time in the table, and then its key's boundary is of no account.
 */}}
 {{define "boundaries"}}
-select {{template "keys" .}},
+select {{range .Keys}}v.{{.Alias}}, {{end}}
   max(case when valid_from is null or valid_to > valid_from then valid_to else valid_from end) as boundary
 from ({{template "versions" .}}) as v
-where exists (select 1 from {{.Differences}} as d where {{template "may be too early" .}} and {{.SameKey "v" "d"}})
-group by {{template "keys" .}}
+join (select distinct {{template "keys" .}} from {{.Differences}} as d where {{template "may be too early" .}}) as d on {{.SameKey "v" "d"}}
+group by {{range $i, $key := .Keys}}{{if $i}}, {{end}}v.{{.Alias}}{{end}}
 {{end}}
 
 {{define "may be too early" -}}

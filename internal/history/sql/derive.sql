@@ -4,9 +4,6 @@ starts no version, and only overwrites, takes part as if it were the last of the
 Only the rows that come out otherwise than they are stored are written.
 */}}
 {{define "derive"}}
-update {{.History}} as t
-set {{range $i, $column := .Derived}}{{if $i}}, {{end}}{{.Name}} = {{$.Restored . (print "c.new_" .Alias)}}{{end}}
-from (
   select * from (
     select row_id
       {{- range .Derived}}, {{.Alias}},
@@ -27,8 +24,6 @@ from (
     window all_versions as ({{template "in order" .}} rows between unbounded preceding and unbounded following)
   ) as derived
   where {{range $i, $column := .Derived}}{{if $i}} or {{end}}new_{{.Alias}} is distinct from {{.Alias}}{{end}}
-) as c
-where {{.Row}} = c.row_id
 {{end}}
 
 {{/* A spell is a series of versions with one value in a column. */}}
@@ -55,7 +50,7 @@ select *{{range .Remembered}},
 {{define "in order"}}partition by {{template "keys" .}} order by valid_from{{end}}
 
 {{define "versions and overwrites"}}
-          select * from (
+          select v.* from (
             select {{range .Keys}}{{.Indexed}} as {{.Alias}}, {{end}}{{.Row}} as row_id, {{.From}} as valid_from
               {{- range .Sources}}, {{$.Exact .StoredName .Type}} as {{.Alias}}{{end}}
               {{- range .Derived}}, {{$.Exact .Name .Type}} as {{.Alias}}{{end}}
@@ -64,7 +59,7 @@ select *{{range .Remembered}},
           {{- if .AllKeys}}
           where not ({{template "key is null" .}})
           {{- else}}
-          where exists (select 1 from {{.Differences}} as c where c.outcome is not null and {{.SameKey "v" "c"}})
+          join (select distinct {{template "keys" .}} from {{.Differences}} where outcome is not null) as c on {{.SameKey "v" "c"}}
           {{- end}}
           union all
           select {{template "keys" .}}, null, starts_at{{range .Sources}}, {{.Alias}}{{end}}{{range .Derived}}, null{{end}}
