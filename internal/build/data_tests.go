@@ -8,7 +8,7 @@ import (
 	"math"
 	"strings"
 
-	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
 	"asof/internal/project"
 	"asof/internal/report"
 )
@@ -61,7 +61,7 @@ func (j *job) runDataTest(ctx context.Context) error {
 func (j *job) judge(ctx context.Context, test dataTest, mayFail bool) error {
 	var measure sql.NullFloat64
 	var warns, fails sql.NullBool
-	if err := engine.Scan(ctx, j.session, render("verdict", test), &measure, &warns, &fails); err != nil {
+	if err := duckdb.ScanBindingOnce(ctx, j.session, render("verdict", test), &measure, &warns, &fails); err != nil {
 		return project.WithDetail(err)
 	}
 	verdict := func(status Status, verb, condition string) {
