@@ -27,6 +27,9 @@ func (a *app) lintCommand() *cobra.Command {
 		}
 		return a.withStudy(command.Context(), p, true, func(s study) error {
 			findings, unchecked := lint.Check(p, s.reader, nodes)
+			if err := command.Context().Err(); err != nil {
+				return err
+			}
 			for _, u := range unchecked {
 				a.say("%s is not checked: %s", u.Node.Label(), indented(u.Why.Error()))
 			}

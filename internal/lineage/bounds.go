@@ -50,8 +50,8 @@ func (s *Select) boundsIn(whole *sqltree.Expr, in Condition) (bounds []Bound) {
 				continue
 			}
 			isInclusive := e.Type != sqltree.Less && e.Type != sqltree.Greater
-			if in.Join != nil && in.Join.Method == "ASOF" && earlier.Source != nil && earlier.Source.Join == in.Join {
-				earlier.Role = Start
+			if in.Join != nil && in.Join.Method == "ASOF" && earlier.Source != nil && earlier.Source.Join == in.Join && earlier.Role != Start {
+				earlier.Role, earlier.IsGuess = Start, true
 			}
 			if earlier.Role == Start {
 				bounds = append(bounds, Bound{e, pair[1], pair[0], earlier, isInclusive, in})

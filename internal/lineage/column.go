@@ -200,8 +200,8 @@ func picks(e *sqltree.Expr, values []Value) bool {
 		return slices.ContainsFunc(values, func(v Value) bool { return slices.Contains(roles, v.Role) })
 	}
 	if e.Class == "COMPARISON" || e.Class == "BETWEEN" {
-		isWithinRow := !has(None) && !slices.ContainsFunc(e.Parts(), func(part *sqltree.Expr) bool { return part.Function == "min" || part.Function == "max" })
-		return has(Picks, Rank) || has(Start, End) && (!isWithinRow || values[0].Source != values[1].Source)
+		isFirstOrLast := e.Type == sqltree.Equal && values[0].Role == values[1].Role // as in start = first_start
+		return has(Picks, Rank) || has(Start, End) && (has(None) || isFirstOrLast || values[0].Source != values[1].Source)
 	}
 	return has(Picks) || (e.Type == sqltree.IsNull || e.Type == sqltree.IsNotNull) && has(Start, End, Version)
 }

@@ -222,7 +222,7 @@ func (f *finder) deduplication() {
 			rank, limit = limit, rank
 		}
 		if keepsFirst != "" && f.Value(rank).Role == lineage.Rank && limit.Literal() == keepsFirst {
-			f.add(noDeduplication(), f.replace(condition.Expr, "true"))
+			f.add(noDeduplication(), f.replace(condition.Expr, f.statement.Source(rank)+" > 0")) // qualify needs its window
 		}
 	}
 	if f.InExpression { // where copies mostly change nothing

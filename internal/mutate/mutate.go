@@ -72,7 +72,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	schema := scratchSchema(m.Project)
 	if !NeedsWriting(m.Project) {
-		schema.Database = "memory"
+		schema.Database = inMemory
 	}
 	for i := 0; i < len(trials) && err == nil; i++ {
 		err = m.judge(trials[i], func(mutant *Mutant) (verdicts, error) { return m.rehearse(ctx, trials[i], schema, m.rewrite(mutant)) })
@@ -83,6 +83,9 @@ func Run(ctx context.Context, options Options) error {
 func (m *mutation) plan(ctx context.Context) (trials []trial, err error) {
 	for _, model := range m.Models {
 		reading, err := m.Reader.Node(model)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		if err != nil {
 			m.NotChecked(fmt.Errorf("%s is not checked: %w", model.Label(), err))
 			continue
@@ -99,7 +102,7 @@ func (m *mutation) plan(ctx context.Context) (trials []trial, err error) {
 			}
 			m.dropInvalid(ctx, session, &trials[i])
 		}
-		return nil
+		return ctx.Err()
 	})
 	return trials, err
 }
@@ -151,7 +154,7 @@ func (m *mutation) dropInvalid(ctx context.Context, session engine.Session, t *t
 	}
 	t.mutants = slices.DeleteFunc(t.mutants, func(mutant Mutant) bool {
 		err := refusal(&mutant)
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			m.NotChecked(fmt.Errorf("%s:%d: %s is not checked, since the engine refuses it: %w", mutant.At.File, mutant.At.Line, mutant.Title, err))
 		}
 		return err != nil

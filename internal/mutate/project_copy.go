@@ -106,7 +106,7 @@ func (c *projectCopy) stage(t trial, schema engine.Relation, mutant *Mutant) (er
 			code = mutant.template
 		}
 		places[n.ID] = [3]string{schema.Database, schema.Schema, name}
-		config := fmt.Sprintf("\n{{ config(tags=[%q], materialized=%q, contract={'enforced': false}, indexes=[]) }}", trialTag, scratchMaterialization(n))
+		config := fmt.Sprintf("\n{{ config(tags=[%q], materialized=%q, contract={'enforced': false}, indexes=[]) }}", trialTag, scratchMaterialization(n, schema))
 		err = errors.Join(err, c.write(n.Path, code+config))
 	}
 	asJinja := func(value any) string {

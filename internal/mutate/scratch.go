@@ -13,6 +13,9 @@ import (
 	"asof/internal/project/document"
 )
 
+// inMemory is the database that DuckDB has beside the target's.
+const inMemory = "memory"
+
 // NeedsWriting reports whether the workbench must be able to write to the target's database. DuckDB's scratch schema is in memory.
 func NeedsWriting(p *project.Project) bool { return p.Target.Type != "duckdb" }
 
@@ -48,8 +51,9 @@ func scratchNames(models []*project.Node) []string {
 }
 
 // scratchMaterialization builds anything but a view as a plain table, which writes no file and keeps no earlier rows.
-func scratchMaterialization(n *project.Node) string {
-	if how := n.Materialized(); how == "view" || how == "ephemeral" {
+// A view in memory would look for a table that its SQL names by schema in memory too.
+func scratchMaterialization(n *project.Node, schema engine.Relation) string {
+	if how := n.Materialized(); how == "ephemeral" || how == "view" && schema.Database != inMemory {
 		return how
 	}
 	return "table"
@@ -63,7 +67,7 @@ func (m *mutation) rehearse(ctx context.Context, t trial, schema engine.Relation
 		n.Relation = api.NewRelation(schema.Beside(name), "")
 		// These could reach beyond the scratch schema.
 		n.Config = n.Config.Without(project.PreHook, project.PostHook, "grants", "contract", "indexes", "persist_docs").
-			With("materialized", document.Text(scratchMaterialization(n)))
+			With("materialized", document.Text(scratchMaterialization(n, schema)))
 	}
 	results, err := m.Bench.Run(ctx, slices.DeleteFunc(t.nodes(), (*project.Node).IsEphemeral), rewrite)
 	ended := verdicts{}
