@@ -155,3 +155,16 @@ func caseOfColumns(s *site) {
 	s.record(history.Counts{Changed: 1})
 	s.expect(`select "Name", name from history`, "a", "a b")
 }
+
+func unusualSettings(s *site) {
+	s.exec(fmt.Sprintf(`create table source as select 1 as id, cast('2026-02-03' as date) as day, array['a', null] as tags, cast('a <b/>' as xml) as doc;
+		alter database %s set quote_all_identifiers = on; alter database %[1]s set array_nulls = off;
+		alter database %[1]s set xmloption = 'document'; alter database %[1]s set datestyle = 'German'`, s.database))
+	s.session = s.connect(postgres.Options{})
+	columns, err := s.session.Describe(s.Context(), "select day from source")
+	if err != nil || columns[0].Type.Kind != engine.Date {
+		s.Fatal(columns, err)
+	}
+	s.record(history.Counts{New: 1})
+	s.expect("select day, tags, doc from history", `2026-02-03 ["a",null] a <b/>`)
+}

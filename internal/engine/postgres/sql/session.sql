@@ -1,6 +1,7 @@
-{{/* A role's own settings could round floats, or spell times and bytes so that ids and dumps differ. */}}
+{{/* A role's own settings could round floats, read a NULL in an array as text, or spell times, bytes and types otherwise. */}}
 {{define "spell values exactly"}}
-set datestyle = 'ISO'; set intervalstyle = 'postgres'; set extra_float_digits = 3; set bytea_output = 'hex'
+set datestyle = 'ISO'; set intervalstyle = 'postgres'; set extra_float_digits = 3; set bytea_output = 'hex';
+set array_nulls = on; set xmloption = 'content'; set quote_all_identifiers = off
 {{end}}
 
 {{define "lock"}}
