@@ -88,7 +88,7 @@ func hasExactEquality(t engine.Type) bool {
 	case engine.Nested:
 		return t.Name == "jsonb" || t.Element != nil && hasExactEquality(*t.Element)
 	case engine.Other:
-		return slices.Contains([]string{"inet", "cidr", "macaddr", "oid", "interval"}, t.Name)
+		return slices.Contains([]string{"inet", "cidr", "macaddr", "oid"}, t.Name) // not interval, to which a month is 30 days
 	default:
 		return true
 	}
