@@ -70,3 +70,12 @@ func lockTimeout(s *site) {
 		s.Error(err)
 	}
 }
+
+func lockInOtherCase(s *site) {
+	s.exec("create table source as select 1 as id")
+	s.record(history.Counts{New: 1})
+	if err := s.session.Begin(s.Context(), engine.Relation{Name: "History"}); err != nil {
+		s.Fatal(err)
+	}
+	s.expect("select mode from pg_locks where relation = cast('history' as regclass) and pid = pg_backend_pid()", "ShareRowExclusiveLock")
+}

@@ -4,13 +4,17 @@ set datestyle = 'ISO'; set intervalstyle = 'postgres'; set extra_float_digits = 
 set array_nulls = on; set xmloption = 'content'; set quote_all_identifiers = off
 {{end}}
 
+{{/* A history is found by its name in any letter case, so it is locked by that too. */}}
 {{define "lock"}}
 declare
-  place text := format('%I.%I', coalesce({{.Schema}}, ''), {{.Name}});
+  place text;
 begin
-  perform pg_advisory_xact_lock(hashtextextended('asof ' || place, 0));
-  if exists (select from pg_class as c join pg_namespace as n on n.oid = c.relnamespace
-      where n.nspname = {{.Schema}} and c.relname = {{.Name}} and c.relkind in ('r', 'p')) then
+  perform pg_advisory_xact_lock(hashtextextended(format('asof %I.%I', coalesce({{.Schema}}, ''), lower({{.Name}})), 0));
+  select case when c.relkind in ('r', 'p') then format('%I.%I', n.nspname, c.relname) end into place
+  from pg_class as c join pg_namespace as n on n.oid = c.relnamespace
+  where n.nspname = {{.Schema}} and lower(c.relname) = lower({{.Name}})
+  order by c.relname = {{.Name}} desc;
+  if place is not null then
     execute 'lock table ' || place || ' in share row exclusive mode';
   end if;
 end
