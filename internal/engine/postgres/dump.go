@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func (s *session) Export(ctx context.Context, query, path, forEngine string) (_ 
 		return nil, err
 	}
 	dump := &engine.Dump{Path: path, Columns: columns}
-	out := &rowWriter{bufio.NewWriterSize(file, 1<<20), dump}
+	out := &rowWriter{Writer: bufio.NewWriterSize(file, 1<<20), dump: dump, notesNaN: forEngine != s.Name()}
 	err = s.wire(func(conn *pgconn.PgConn) error {
 		tag, err := conn.CopyTo(ctx, out, "copy (\n"+query+"\n) to stdout")
 		dump.Rows = tag.RowsAffected()
@@ -57,12 +58,25 @@ func (s *session) Export(ctx context.Context, query, path, forEngine string) (_ 
 // rowWriter gets one row in each write, as the server sends them.
 type rowWriter struct {
 	*bufio.Writer
-	dump *engine.Dump
+	dump     *engine.Dump
+	notesNaN bool
 }
 
 func (w *rowWriter) Write(row []byte) (int, error) {
 	w.dump.LongestRow = max(w.dump.LongestRow, len(row))
+	if w.notesNaN && bytes.Contains(row, []byte("NaN")) {
+		w.noteNaN(row)
+	}
 	return w.Writer.Write(row)
+}
+
+// noteNaN lifts the limit of a numeric that holds NaN, as no other engine's decimal can.
+func (w *rowWriter) noteNaN(row []byte) {
+	for i, cell := range bytes.Split(bytes.TrimSuffix(row, []byte("\n")), []byte("\t")) {
+		if t := &w.dump.Columns[i].Type; t.Kind == engine.Decimal && string(cell) == "NaN" {
+			*t = engine.Type{Kind: engine.Decimal}
+		}
+	}
 }
 
 func (s *session) Import(ctx context.Context, dump *engine.Dump, beside engine.Relation, purpose string) (query, scratch string, err error) {
