@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,6 +58,9 @@ func (s Server) Read(ctx context.Context, forEngine string) (c *Copy, err error)
 	} else if earlier != "" || query == "" {
 		return nil, NotReached{errors.New("--query must hold one query")}
 	}
+	if err := checkColumns(ctx, session, query); err != nil {
+		return nil, NotReached{fmt.Errorf("cannot read %s: %w", c.Name, err)}
+	}
 	if c.At, err = session.Now(ctx); err != nil {
 		return nil, err
 	}
@@ -67,6 +71,24 @@ func (s Server) Read(ctx context.Context, forEngine string) (c *Copy, err error)
 		return nil, errors.Join(fmt.Errorf("cannot read %s: %w", c.Name, err), c.Close())
 	}
 	return c, nil
+}
+
+// checkColumns refuses columns that could be told apart only by their place.
+func checkColumns(ctx context.Context, session engine.Session, query string) error {
+	columns, err := session.Describe(ctx, query)
+	if err != nil {
+		return err
+	}
+	names := engine.Names(columns)
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return fmt.Errorf("two columns are named %q; give each its own name with AS", name)
+		}
+	}
+	if len(names) == 0 {
+		return errors.New("it has no columns")
+	}
+	return nil
 }
 
 // IsSameTable reports whether an earlier copy's Name has this one's schema and table. The server may have moved.
