@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -94,6 +95,9 @@ func (a *app) openFile(ctx context.Context, how access) (engine.Database, error)
 		return nil, errors.New("--db takes the path of a DuckDB file or a postgres:// URL; asof has no engine for " + scheme + ":// addresses")
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if isMeantForServer(path) {
+			return nil, errors.New("--db takes a server as a URL, such as postgres://user@host:5432/database")
+		}
 		switch how {
 		case readExisting, writeExisting:
 			return nil, errors.New("there is no database at " + path + "; begin one with 'asof track', or name one with --db")
@@ -109,6 +113,11 @@ func (a *app) openFile(ctx context.Context, how access) (engine.Database, error)
 		options.Settings = map[string]string{"memory_limit": limit}
 	}
 	return duckdb.Open(ctx, path, options)
+}
+
+// isMeantForServer keeps libpq's keywords or a mistyped URL, and a password in them, from becoming a file's name.
+func isMeantForServer(path string) bool {
+	return regexp.MustCompile(`(?i)^postgres(ql)?:|(^|[\s;])(host|hostaddr|dbname|user|password|service)\s*=`).MatchString(path)
 }
 
 func (a *app) sayWaitingFor(table engine.Relation) {
