@@ -104,6 +104,9 @@ func (s *sheet) plainFormats() error {
 		return err
 	}
 	s.from1904 = properties.Date1904 != nil && *properties.Date1904
+	if s.book.Styles == nil || s.book.Styles.CellXfs == nil {
+		return nil // some exporters write no styles
+	}
 	// A format that does not exist leaves a value as it is.
 	formatOf := map[string]int{"": math.MaxInt32}
 	for _, tag := range []string{dateTag, timeTag} {
