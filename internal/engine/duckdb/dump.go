@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -44,10 +45,17 @@ func (s *session) Export(ctx context.Context, query, path, _ string) (_ *engine.
 	if dump.Columns, err = s.Describe(ctx, query); err != nil {
 		return nil, err
 	}
-	for i, c := range dump.Columns {
+	own := slices.Clone(dump.Columns)
+	for i, c := range own {
 		dump.Columns[i].Type = c.Type.Portable()
 	}
-	dump.Rows, err = s.Exec(ctx, render("export", map[string]any{"Query": query, "Columns": s.dumpColumns(dump.Columns), "Path": s.Literal(path)}))
+	columns := s.dumpColumns(dump.Columns)
+	for i, c := range own {
+		if t := dump.Columns[i].Type; t.Kind != engine.Decimal && c.Type.Scale > t.Scale {
+			columns[i].Spelling = "nanoseconds"
+		}
+	}
+	dump.Rows, err = s.Exec(ctx, render("export", map[string]any{"Query": query, "Columns": columns, "Path": s.Literal(path)}))
 	return dump, err
 }
 

@@ -1,9 +1,11 @@
+{{/* Nanoseconds are cut off, as when a later file is read against the stored type. PostgreSQL would round them. */}}
 {{define "export"}}
 copy (
   select {{range $i, $column := .Columns}}{{if $i}}, {{end}}
     {{- if eq .Spelling "bytes"}}'\\x' || hex({{.Cell}})
     {{- else if eq .Spelling "json"}}{{template "escaped" (print "cast(to_json(" .Cell ") as varchar)")}}
     {{- else if eq .Spelling "text"}}{{template "escaped" (print "cast(" .Cell " as varchar)")}}
+    {{- else if eq .Spelling "nanoseconds"}}cast(cast({{.Cell}} as varchar) as {{.Type}})
     {{- else}}{{.Cell}}{{end}}{{end}}
   from (
 {{.Query}}
