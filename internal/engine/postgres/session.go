@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
+	"regexp"
 	"strings"
 	"time"
 
@@ -135,7 +136,17 @@ func (s *session) Zone(context.Context) (zone string, err error) {
 		zone = conn.ParameterStatus("TimeZone")
 		return nil
 	})
-	return zone, err
+	return namedZone(zone), err
+}
+
+// wholeHours matches a zone that was set as an offset. Its sign is POSIX's, as is that of the Etc zones.
+var wholeHours = regexp.MustCompile(`^(?:<[^>]*>|[A-Za-z]{3,})?([+-])0?(\d\d?)(?::00)?$`)
+
+func namedZone(zone string) string {
+	if parts := wholeHours.FindStringSubmatch(zone); parts != nil {
+		return "Etc/GMT" + parts[1] + parts[2]
+	}
+	return zone
 }
 
 func (s *session) SetZone(ctx context.Context, zone string) error {

@@ -35,6 +35,7 @@ func TestOnServer(t *testing.T) {
 		"indexes":                          indexes,
 		"a role with few rights":           fewRights,
 		"columns that differ only in case": caseOfColumns,
+		"a time zone given as an offset":   zoneAsOffset,
 		"a name in another letter case":    lockInOtherCase,
 		"unusual settings":                 unusualSettings,
 	} {

@@ -168,3 +168,12 @@ func unusualSettings(s *site) {
 	s.record(history.Counts{New: 1})
 	s.expect("select day, tags, doc from history", `2026-02-03 ["a",null] a <b/>`)
 }
+
+func zoneAsOffset(s *site) {
+	s.exec("create table source as select 1 as id")
+	for _, zone := range []string{"UTC+3", "-7", "10", "0", "GMT-05:00"} {
+		s.exec("drop table if exists history; set time zone '" + zone + "'")
+		s.record(history.Counts{New: 1})
+		s.expect("select localtimestamp - dbt_valid_from between '0' and '10 minutes' from history", "true")
+	}
+}
