@@ -54,6 +54,9 @@ func (s *session) Exec(ctx context.Context, statements string) (written int64, e
 	return written, orCancelled(ctx, err)
 }
 
+// copyWithClient matches a COPY that would wait forever for rows, or send them to no one.
+var copyWithClient = regexp.MustCompile(`(?is)^copy\b.*\b(from\s+stdin|to\s+stdout)\b`)
+
 func (s *session) Query(ctx context.Context, query string) (*sql.Rows, error) {
 	if strings.Contains(query, ";") { // the protocol takes one statement at a time here
 		if earlier, last := engine.SplitOffLast(query); earlier != "" {
@@ -62,6 +65,9 @@ func (s *session) Query(ctx context.Context, query string) (*sql.Rows, error) {
 			}
 			query = last
 		}
+	}
+	if copyWithClient.MatchString(query) {
+		return nil, errors.New("COPY FROM STDIN and TO STDOUT need psql; to print rows, run the query itself with --format csv")
 	}
 	rows, err := s.conn.QueryContext(ctx, query)
 	return rows, orCancelled(ctx, translate(err))
