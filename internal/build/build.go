@@ -35,9 +35,10 @@ type Options struct {
 	Nodes []*project.Node
 	// CompileOnly writes the nodes' SQL and builds nothing.
 	CompileOnly bool
-	// DryRun, At and what is allowed are for snapshots. A dry run writes nothing and runs no hooks.
-	DryRun, AllowMassDelete, AllowOverwrite bool
-	At                                      history.Moment
+	// These are for snapshots. A dry run writes nothing and runs no hooks.
+	DryRun, Partial, Replace, AllowMassDelete, AllowOverwrite bool
+	AtColumn                                                  string
+	At                                                        history.Moment
 	// NoResults leaves run_results.json unwritten.
 	NoResults bool
 	// WarnError fails a test that would warn.

@@ -24,6 +24,10 @@ func (g *graphRun) snapshotFlags(command *cobra.Command) {
 		g.options.At, err = history.ParseMoment(text)
 		return err
 	})
+	command.Flags().StringVar(&g.options.AtColumn, "at-column", "", "`COLUMN` that dates each row, if the source is an archive of many extracts")
+	command.Flags().BoolVar(&g.options.Partial, "partial", false, "the source has only some keys, so a missing one is not deleted")
+	command.Flags().BoolVar(&g.options.Replace, "replace", false, "correct the run that is recorded at the time of --at")
+	command.MarkFlagsMutuallyExclusive("at", "at-column")
 	command.Flags().BoolVar(&g.options.AllowMassDelete, "allow-mass-delete", false, "let this run delete more than max_deletes, or everything")
 	command.Flags().BoolVar(&g.options.AllowOverwrite, "allow-overwrite", false, "let a column's new type overwrite what its former type recorded")
 }

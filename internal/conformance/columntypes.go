@@ -102,6 +102,13 @@ func changeOfType(p *place) {
 	p.record(run)
 	p.expect(typedRows, words("4711 web b free south north 2026-03-01 small ∅ ∅ 2026-02-01", "4711 web b free south north 2026-03-01 large ∅ ∅ 2026-03-01")...)
 	p.refused(p.run(typed(history.Type0, history.Type1, two, history.Type6), "2026-06-01", latest), "previous_territory")
+
+	// What stands beside a column that was not Type 3 for a while is out of date.
+	p.record(p.run(typed(history.Type0, history.Type1, two, history.Type1), "2026-06-01", p.customers("4711 web b free east large")))
+	run = p.run(run.Settings, "2026-07-01", p.customers("4711 web b team east large"))
+	run.AllowOverwrite = true
+	p.record(run)
+	p.expect("select distinct territory, previous_territory from HISTORY", words("east ∅")...)
 }
 
 func wrongTypes(p *place) {
@@ -133,6 +140,13 @@ func currentTable(p *place) {
 	s.CurrentColumns = []string{"email"}
 	p.record(p.run(s, apr, p.customers("1 web a team north small", "3 web y free north small")))
 	p.expect("select id, email from CURRENT", words("1 a", "3 y")...)
+
+	now := p.table.Beside("now").SQL(p.session)
+	p.exec("delete from " + now)
+	p.record(p.run(s, "2026-04-02", p.customers("1 web a team north small", "3 web y free north small")))
+	p.expect("select id from CURRENT", words("1", "3")...)
+	p.exec("drop table " + now + "; create table " + now + " as select * from HISTORY")
+	p.refused(p.run(s, may, p.customers("1 web a team north small")), "not made for this history")
 
 	p.exec("create table " + p.table.Beside("theirs").SQL(p.session) + " as select 1 as id")
 	for _, s.CurrentTable = range []string{"theirs", "history", "history__asof_ledger"} {

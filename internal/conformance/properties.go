@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"flag"
 	"testing"
 	"time"
 
@@ -14,12 +13,6 @@ var modelColumns = []string{"a varchar", "b varchar", "value varchar", "noise va
 
 // model records random series of extracts and compares the table with the model after each.
 func (s *suite) model(t *testing.T) {
-	// The default is one fixed seed. -rapid.seed and -rapid.checks search further.
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		p := s.newPlace(t)
 		m := &model{settings: drawSettings(t), versions: map[modelKey][]*version{}}

@@ -21,7 +21,7 @@ const (
 func (s *suite) rules(t *testing.T) {
 	for name, test := range map[string]func(*place){
 		"the ledger has runs and refusals":          ledger,
-		"extracts come in time order":               timeOrder,
+		"a recorded time takes no other content":    timeOrder,
 		"a dry run writes nothing":                  dryRun,
 		"a failure undoes the whole run":            atomicity,
 		"two open versions":                         twoOpenVersions,
@@ -39,6 +39,11 @@ func (s *suite) rules(t *testing.T) {
 		"the current table":                         currentTable,
 		"a table of many keys":                      manyKeys,
 		"column types among many keys":              typesAmongMany,
+		"a late extract among dbt's runs":           lateAmongDbt,
+		"a late extract with other columns":         lateWithOtherColumns,
+		"a late extract and overwritten columns":    lateWithTypes,
+		"a late extract among damaged versions":     lateAmongDamage,
+		"faults in an archive":                      archiveFaults,
 		"max_deletes":                               maxDeletes,
 		"a column without values takes any type":    emptyColumn,
 		"delete markers on a table without them":    lateMarkers,
@@ -81,7 +86,6 @@ func ledger(p *place) {
 func timeOrder(p *place) {
 	p.record(p.run(checkAll(), feb, p.pairs("1a")))
 	p.record(p.run(checkAll(), apr, p.pairs("1b")))
-	p.refused(p.run(checkAll(), mar, p.pairs("1a")), "2026-03-01", "2026-04-01")
 	p.refused(p.run(checkAll(), feb, p.pairs("1b")), "other content")
 	p.refused(p.run(checkAll(), apr, p.pairs("1a")), "other content")
 	if !p.record(p.run(checkAll(), feb, p.pairs("1a"))).Repeated {
@@ -285,7 +289,6 @@ func handover(p *place) {
 	p.exec("create schema " + p.table.Schema)
 	p.exec("create table HISTORY as " + p.values(columns,
 		[]string{"1", "a", "x", feb, feb, mar}, []string{"1", "b", "y", mar, mar, null}, []string{null, "n", "z", feb, feb, null}))
-	p.refused(p.run(checkAll(), "2026-02-15", p.pairs("1c")), "earlier")
 	p.record(p.run(checkAll(), apr, p.pairs("1c")))
 	p.expect(intervals, []string{"1", "a", feb, mar}, []string{"1", "b", mar, apr}, []string{"1", "c", apr, null}, []string{null, "n", feb, null})
 }

@@ -5,6 +5,7 @@ package conformance
 import (
 	"context"
 	"database/sql"
+	"flag"
 	"fmt"
 	"regexp"
 	"strings"
@@ -19,7 +20,14 @@ func Run(t *testing.T, db engine.Database) {
 	s := &suite{db: db}
 	t.Run("cases", s.cases)
 	t.Run("rules", s.rules)
+	// The default is one fixed seed. -rapid.seed and -rapid.checks search further.
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
 	t.Run("model", s.model)
+	t.Run("orders", s.orders)
 }
 
 type suite struct {
@@ -96,14 +104,20 @@ func (p *place) run(settings history.Settings, at, query string) history.Run {
 // record expects a run to succeed, and the same run again to change nothing.
 func (p *place) record(run history.Run) *history.Result {
 	p.t.Helper()
-	result, err := history.Record(p.t.Context(), p.session, run)
-	if err != nil {
-		p.t.Fatalf("%v", err)
-	}
+	result := p.recordOnce(run)
 	before := p.everything()
 	again, err := history.Record(p.t.Context(), p.session, run)
 	if err != nil || !again.Repeated || p.everything() != before {
 		p.t.Fatalf("the same run again gave %+v, %v, and\n%s\nbecame\n%s", again, err, before, p.everything())
+	}
+	return result
+}
+
+func (p *place) recordOnce(run history.Run) *history.Result {
+	p.t.Helper()
+	result, err := history.Record(p.t.Context(), p.session, run)
+	if err != nil {
+		p.t.Fatalf("%v", err)
 	}
 	return result
 }

@@ -75,6 +75,8 @@ type Dialect interface {
 	// MD5 gives the hash of a text in lower-case hexadecimal.
 	MD5(text string) string
 	NextMicrosecond(timestamp string) string
+	// Microseconds gives an interval of that length.
+	Microseconds(count string) string
 	// Exact makes a value fit for exact comparison and for grouping. The result may
 	// be text; a cast to the value's type gives the value back.
 	Exact(value string, t Type) string

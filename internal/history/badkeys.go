@@ -11,6 +11,8 @@ import (
 	"asof/internal/report"
 )
 
+const badKeysAdvice = ". Mend that, or set bad_keys: skip (--bad-keys skip) to leave these keys as they were and record the rest"
+
 // badKeys are the keys that one cause keeps from being recorded.
 type badKeys struct {
 	cause      string
@@ -46,8 +48,7 @@ func (r *recorder) judgeBadKeys(ctx context.Context) (heldBack int64, err error)
 	}
 	if r.Settings.BadKeys == RefuseBadKeys {
 		return 0, &Refusal{
-			Reason: strings.Join(reasons, "; ") + ". Mend that, or set bad_keys: skip (--bad-keys skip) " +
-				"to leave these keys as they were and record the rest",
+			Reason:  strings.Join(reasons, "; ") + badKeysAdvice,
 			NullKey: slices.ContainsFunc(found, func(bad badKeys) bool { return bad.cause == "null" }),
 		}
 	}

@@ -58,7 +58,7 @@ func (r *recorder) compare(ctx context.Context) (err error) {
 		err = r.fill(ctx, p.Differences, engine.Statement{Purpose: purpose, SQL: statement})
 	}
 	var needsBoundaries bool
-	if err == nil {
+	if err == nil && !r.rebuilds() {
 		err = engine.Scan(ctx, r.session, render("any is too early", p), &needsBoundaries)
 	}
 	if p.Boundaries = ""; needsBoundaries {
@@ -106,8 +106,12 @@ func (r *recorder) count(ctx context.Context, p *plan) error {
 
 // stage fills a scratch table from a template, which a dry run does too.
 func (r *recorder) stage(ctx context.Context, template, purpose string) (table string, err error) {
+	return r.stageFrom(ctx, r.plan, template, purpose)
+}
+
+func (r *recorder) stageFrom(ctx context.Context, data any, template, purpose string) (table string, err error) {
 	table, createAs := r.session.Scratch(r.Table, strings.ReplaceAll(template, " ", "_"))
-	return table, r.fill(ctx, table, engine.Statement{Purpose: purpose, SQL: createAs + "\n" + render(template, r.plan)})
+	return table, r.fill(ctx, table, engine.Statement{Purpose: purpose, SQL: createAs + "\n" + render(template, data)})
 }
 
 func (r *recorder) fill(ctx context.Context, scratch string, statement engine.Statement) error {

@@ -168,7 +168,7 @@ func (r *recorder) refuseToOverwrite(ctx context.Context) error {
 }
 
 // retypeStatements tell of each column that has another type than before, and empty
-// the columns beside a former Type 6, which would otherwise look current.
+// the columns beside it that would otherwise pass for current.
 func (r *recorder) retypeStatements() (statements []engine.Statement) {
 	for _, c := range r.plan.Columns {
 		former := r.formerType(c)
@@ -179,13 +179,13 @@ func (r *recorder) retypeStatements() (statements []engine.Statement) {
 		if c.scd.isVersioned() && !former.isVersioned() {
 			note += "; its earlier changes have no versions"
 		}
-		for _, d := range former.besides(c.stored.Name) {
+		for _, d := range slices.Concat(former.besides(c.stored.Name), c.scd.besides(c.stored.Name)) {
 			_, isStored := r.table.Column(d.name)
-			if !isStored || slices.ContainsFunc(r.plan.Derived, func(kept derived) bool { return kept.name == d.name }) {
-				continue
+			isKept := slices.ContainsFunc(r.plan.Derived, func(kept derived) bool { return kept.name == d.name })
+			if isStored && !isKept {
+				note += fmt.Sprintf("; %q is no longer kept", d.name)
 			}
-			note += fmt.Sprintf("; %q is no longer kept", d.name)
-			if former == Type6 {
+			if isStored && (isKept || former == Type6) {
 				statements = append(statements, engine.Statement{
 					Purpose: "empty the column " + d.name, SQL: "update " + r.plan.History + " set " + r.storedName(d.name) + " = null",
 				})

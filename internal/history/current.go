@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,9 +46,14 @@ func (r *recorder) currentStatements(ctx context.Context) ([]engine.Statement, e
 		c.AllKeys = true
 		return []engine.Statement{{Purpose: "create the current table", SQL: render("create current", c)}}, nil
 	}
-	if !strings.EqualFold(former, name) {
-		return nil, refuse("current_table (--current-table) names %s, which exists and was not made for this history; choose another name, or drop that table", c.Table.Relation)
+	if !strings.EqualFold(former, name) || !c.Table.isLaidOutAsCurrent(r.Settings.Meta) {
+		return nil, notOurs(c.Table.Relation)
 	}
+	var rows int64
+	if err := engine.Scan(ctx, r.session, "select count(*) from "+c.Name, &rows); err != nil {
+		return nil, fmt.Errorf("cannot read the current table: %w", err)
+	}
+	c.AllKeys = c.AllKeys || rows != r.before.live
 	statements, err := c.alterStatements(ctx)
 	if c.AllKeys = c.AllKeys || statements != nil; !c.AllKeys && r.result.acted() == 0 {
 		return nil, err
@@ -57,14 +63,26 @@ func (r *recorder) currentStatements(ctx context.Context) ([]engine.Statement, e
 		engine.Statement{Purpose: "fill the current table", SQL: render("fill current", c)}), err
 }
 
+func notOurs(table engine.Relation) error {
+	return refuse("current_table (--current-table) names %s, which exists and was not made for this history; choose another name, or drop that one", table)
+}
+
+// isLaidOutAsCurrent tells the table that asof made from one that took its name since.
+func (t *Table) isLaidOutAsCurrent(meta MetaColumns) bool {
+	has := func(name string) bool { return indexOfName(engine.Names(t.Columns), name) >= 0 }
+	return has(meta.ID) && has(meta.ValidFrom) && !has(meta.ValidTo) && !has(meta.UpdatedAt) && t.Last == nil
+}
+
 func (r *recorder) planCurrent(ctx context.Context) (c *currentTable, err error) {
 	p, s := r.plan, r.Settings
-	if IsLedger(s.CurrentTable) || strings.EqualFold(s.CurrentTable, r.table.Name) || len(s.CurrentTable) > longestName {
-		return nil, refuse("current_table (--current-table) needs a name of its own, of at most %d bytes", longestName)
+	if IsLedger(s.CurrentTable) || strings.EqualFold(s.CurrentTable, r.table.Name) || len(s.CurrentTable) > longestName || strings.Contains(s.CurrentTable, ".") {
+		return nil, refuse("current_table (--current-table) needs a name of its own, of at most %d bytes and with no schema: it stands beside the history", longestName)
 	}
 	c = &currentTable{plan: p, ID: r.storedName(s.Meta.ID), IsLive: r.isOpen("t.")}
-	c.AllKeys = !r.isUntouched() || slices.ContainsFunc(p.Columns, func(c column) bool { return c.changesType() || c.scd != r.formerType(c) })
-	if c.Table, err = Open(ctx, r.session, r.Table.Beside(s.CurrentTable)); err != nil {
+	c.AllKeys = !r.isUntouched() || r.rebuild != nil || slices.ContainsFunc(p.Columns, func(c column) bool { return c.changesType() || c.scd != r.formerType(c) })
+	if c.Table, err = Open(ctx, r.session, r.Table.Beside(s.CurrentTable)); errors.As(err, new(*Refusal)) {
+		return nil, notOurs(r.Table.Beside(s.CurrentTable))
+	} else if err != nil {
 		return nil, err
 	}
 	c.Name = c.Table.SQL(p)

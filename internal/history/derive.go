@@ -12,6 +12,8 @@ type derivation struct {
 	*plan
 	// AllKeys is set if more than this run's keys may be out of step.
 	AllKeys bool
+	// Rebuilt is the scratch table of the keys that were rebuilt, if any were.
+	Rebuilt string
 	// Row identifies a version of the history t, and From is its start.
 	Row, From string
 	// Sources are the columns that others are derived from, and Remembered those of them that have a previous value.
@@ -36,7 +38,10 @@ func (r *recorder) deriveStatements() []engine.Statement {
 		_, isStored := r.table.Column(beside.name)
 		return !isStored && !beside.Of.isNew
 	})
-	if !p.Exists || d.Sources == nil || !d.AllKeys && r.result.acted() == 0 {
+	if r.rebuild != nil {
+		d.Rebuilt = r.rebuild.Rebuilt
+	}
+	if !p.Exists || d.Sources == nil || !d.AllKeys && d.Rebuilt == "" && r.result.acted() == 0 {
 		return nil
 	}
 	const fewKeys = 10 // one in so many

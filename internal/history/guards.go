@@ -12,13 +12,12 @@ import (
 	"asof/internal/engine"
 )
 
-// Clocks of two machines may be this far apart without a run counting as out of order.
-const clockSkew = time.Minute
-
 // census counts the stored table before the run.
 type census struct {
-	versions, current, live int64
-	hasDoubledKeys          bool
+	// The current versions are those that the source is compared with: the open ones, unless it is late.
+	versions, open, current, live int64
+	latest                        time.Time
+	hasDoubledKeys                bool
 }
 
 // tally counts the staged changes, beyond what Counts has.
@@ -30,74 +29,38 @@ type tally struct {
 // isSound reports that no key is bad, given how many current versions went into the join.
 func (t tally) isSound(current int64) bool { return t.suspects == 0 && t.currentJoined == current }
 
-// placeInTime reads the run time, once, and finds its place among the recorded runs.
-func (r *recorder) placeInTime(ctx context.Context) (err error) {
-	if r.now, err = r.session.Now(ctx); err != nil {
-		return err
-	}
-	zone, restore, err := r.table.UseZone(ctx, r.Zone)
-	if err != nil {
-		return err
-	}
-	r.restoreZone = restore
-	at, last := r.At.Resolve(zone, r.now), r.table.Last
-	if last != nil && r.At.IsNow() && !at.After(last.At) && last.At.Sub(at) < clockSkew {
-		at = last.At.Add(time.Microsecond).In(zone)
-	}
-	r.result.At = at
-	if last == nil || at.After(last.At) {
-		return nil
-	}
-	if r.repeats, err = r.table.RunAt(ctx, at); err != nil {
-		return err
-	}
-	if r.repeats == nil || !r.repeats.At.Equal(at) {
-		return olderThan(at, "the latest run, at "+FormatTime(last.At.In(zone)))
-	}
-	return nil
-}
-
-func (r *recorder) repeatsEarlierRun() bool {
-	return r.repeats != nil && !r.repeats.At.Equal(r.table.Last.At)
-}
-
-func olderThan(at time.Time, what string) error {
-	return refuse("its time, %s, is earlier than %s, and extracts must come in time order; "+
-		"check the time (--at), or record all extracts into a new table", FormatTime(at), what)
-}
-
 // inspectTable refuses a stored table that cannot be continued as the settings have it.
 func (r *recorder) inspectTable(ctx context.Context) error {
 	if err := r.checkOpenEnd(ctx); err != nil || !r.plan.Exists {
 		return err
 	}
-	c := &r.before
-	var lastStart, lastEnd sql.NullString
-	if err := engine.Scan(ctx, r.session, render("census", r.plan), &c.versions, &c.current, &c.live, &lastStart, &lastEnd); err != nil {
-		return fmt.Errorf("cannot read the history: %w", err)
+	if err := steps(ctx, r.takeCensus, r.placeAmongOthers); err != nil || r.isAsLeft() {
+		return err
 	}
-	r.plan.LastStart, r.plan.LastEnd = r.plan.timeOrNull(cmp.Or(lastStart, lastEnd)), r.plan.timeOrNull(cmp.Or(lastEnd, lastStart))
-	if r.isAsLeft() {
-		return nil
-	}
-	var strayEnd, laterTime sql.NullString
-	if err := engine.Scan(ctx, r.session, render("latest times", r.plan), &strayEnd, &laterTime); err != nil {
+	var strayEnd sql.NullString
+	if err := engine.Scan(ctx, r.session, render("stray end", r.plan), &strayEnd); err != nil {
 		return fmt.Errorf("cannot read the history: %w", err)
 	}
 	if strayEnd.Valid {
 		return refuse("some versions end at %s, which marks them as open, but dbt_valid_to_current is not that value; "+
 			"set it to that value again, or update those rows first", strayEnd.String)
 	}
-	// Without updated_at, every time in the table is the time of a run.
-	last := r.table.Last
-	onlyRunTimes := r.Settings.UpdatedAt == "" && (last == nil || last.Settings.UpdatedAt == "")
-	if laterTime.Valid && onlyRunTimes && r.repeats == nil && !r.At.IsNow() {
-		return olderThan(r.result.At, "a change that the table has at "+laterTime.String)
-	}
 	var doubled int64
 	err := engine.Scan(ctx, r.session, render("count doubled keys", r.plan), &doubled)
-	c.hasDoubledKeys = doubled > 0
+	r.before.hasDoubledKeys = doubled > 0
 	return err
+}
+
+func (r *recorder) takeCensus(ctx context.Context) error {
+	c, p := &r.before, r.plan
+	var lastStart, lastEnd sql.NullString
+	if err := engine.Scan(ctx, r.session, render("census", p), &c.versions, &c.open, &c.current, &c.live, &lastStart, &lastEnd); err != nil {
+		return fmt.Errorf("cannot read the history: %w", err)
+	}
+	p.LastStart, p.LastEnd = p.storedTime(cmp.Or(lastStart, lastEnd)), p.storedTime(cmp.Or(lastEnd, lastStart))
+	zone := r.result.At.Location()
+	c.latest = slices.MaxFunc([]time.Time{readTime(lastStart, zone), readTime(lastEnd, zone)}, time.Time.Compare)
+	return nil
 }
 
 // isAsLeft reports that the last run left the table sound under the same key and
@@ -111,7 +74,7 @@ func (r *recorder) isAsLeft() bool {
 // isUntouched reports that the table has the counts that the last run left.
 func (r *recorder) isUntouched() bool {
 	last := r.table.Last
-	return last != nil && last.Versions == r.before.versions && last.OpenVersions == r.before.current
+	return last != nil && last.Versions == r.before.versions && last.OpenVersions == r.before.open
 }
 
 func (r *recorder) checkOpenEnd(ctx context.Context) error {
@@ -139,12 +102,15 @@ func (r *recorder) refuseOtherContent(ctx context.Context) error {
 		r.result.Repeated = true
 		return nil
 	}
+	if r.Replace {
+		return nil
+	}
 	examples, err := r.exampleKeys(ctx, "")
 	if err != nil {
 		return err
 	}
 	return refuse("an extract with other content is already recorded at %s (%d new, %d changed, %d deleted, such as %s); "+
-		"give this one a later time (--at)", FormatTime(r.result.At), c.New, c.Changed+c.Overwritten, c.Deleted, examples)
+		"give this one another time (--at), or correct that one with --replace", FormatTime(r.result.At), c.New, c.Changed+c.Overwritten, c.Deleted, examples)
 }
 
 func (r *recorder) refuseMassDelete(ctx context.Context) error {

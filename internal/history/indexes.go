@@ -12,6 +12,14 @@ import (
 
 const indexPrefix = "asof_index_"
 
+func (r *recorder) settleIndexes(context.Context) error {
+	s, last := &r.Settings, r.table.Last
+	if s.Indexed = !r.table.Exists() || last != nil && last.Settings.Indexed; s.Indexes != nil {
+		s.Indexed = *s.Indexes
+	}
+	return nil
+}
+
 // indexStatements keep asof's own indexes in step with the settings. An index's name
 // holds a hash of its definition, so one that was made for another key shows by its name.
 func (r *recorder) indexStatements(ctx context.Context) (drop, create []engine.Statement, err error) {
@@ -26,10 +34,7 @@ func (r *recorder) indexStatements(ctx context.Context) (drop, create []engine.S
 		}
 		own = slices.DeleteFunc(own, func(name string) bool { return !strings.HasPrefix(name, indexPrefix) })
 	}
-	wanted := !p.Exists || len(own) > 0
-	if r.Settings.Indexes != nil {
-		wanted = *r.Settings.Indexes
-	}
+	wanted := r.Settings.Indexed || r.Settings.Indexes == nil && len(own) > 0
 	for _, index := range r.indexes() {
 		stem := indexPrefix + checksum(index) + "_"
 		at := slices.IndexFunc(own, func(name string) bool { return strings.HasPrefix(name, stem) })

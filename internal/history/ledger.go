@@ -39,7 +39,8 @@ type Entry struct {
 	Checksum string
 	// Reading is Source.Reading.
 	Reading json.RawMessage
-	Skipped int64
+	// Rows is the number of keys that the extract had.
+	Rows, Skipped int64
 	// Versions and OpenVersions count what the run left. If the table has other
 	// counts now, something else has written to it.
 	Versions, OpenVersions int64
@@ -76,29 +77,76 @@ func (t *Table) RunAt(ctx context.Context, at time.Time) (*Entry, error) {
 	return t.latestRun(ctx, timeLiteral(t.session, at.UTC(), engine.TimestampType()))
 }
 
+// latestRun with no limit tells the table's present state too, which a late extract may have written last.
 func (t *Table) latestRun(ctx context.Context, notAfter string) (entry *Entry, err error) {
 	if !t.hasLedger {
 		return nil, nil
 	}
 	query := render("latest run", map[string]string{"Ledger": t.ledger().SQL(t.session), "NotAfter": notAfter})
+	var newest int64
 	err = engine.Each(ctx, t.session, query, func(row *sql.Rows) error {
-		entry = new(Entry)
-		var format int
+		var e Entry
+		var run, format int64
 		var settings, columns, reading []byte
-		if err := row.Scan(&format, &entry.At, &entry.Zone, &settings, &columns, &entry.Checksum, &reading,
-			&entry.Skipped, &entry.Versions, &entry.OpenVersions); err != nil {
+		if err := row.Scan(&run, &format, &e.At, &e.Zone, &settings, &columns, &e.Checksum, &reading,
+			&e.Rows, &e.Skipped, &e.Versions, &e.OpenVersions); err != nil {
 			return err
 		}
 		if format > formatVersion {
 			return fmt.Errorf("it has format version %d, and this asof knows only %d; upgrade asof", format, formatVersion)
 		}
-		entry.Reading = reading
-		return errors.Join(json.Unmarshal(settings, &entry.Settings), json.Unmarshal(columns, &entry.Columns))
+		e.Reading = reading
+		err := errors.Join(json.Unmarshal(settings, &e.Settings), json.Unmarshal(columns, &e.Columns))
+		if entry == nil {
+			entry, newest = &e, run
+		} else if run > newest {
+			entry.Settings, entry.Reading, entry.Versions, entry.OpenVersions = e.Settings, e.Reading, e.Versions, e.OpenVersions
+		}
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.ledger(), err)
 	}
 	return entry, nil
+}
+
+// runTimes lists the times of the recorded runs in order.
+func (t *Table) runTimes(ctx context.Context, zone *time.Location) (times []time.Time, err error) {
+	if t.Last == nil {
+		return nil, nil
+	}
+	err = engine.Each(ctx, t.session, render("run times", map[string]string{"Ledger": t.ledger().SQL(t.session)}), func(row *sql.Rows) error {
+		var at time.Time
+		err := row.Scan(&at)
+		times = append(times, at.In(zone))
+		return err
+	})
+	return times, err
+}
+
+// columnLists has each list of columns that a run after some time saw, the earliest first.
+func (t *Table) columnLists(ctx context.Context, after string) (lists [][]LedgerColumn, err error) {
+	texts, err := engine.Strings(ctx, t.session, render("column lists", map[string]string{"Ledger": t.ledger().SQL(t.session), "After": after}))
+	if err == nil {
+		err = json.Unmarshal([]byte("["+strings.Join(texts, ",")+"]"), &lists)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.ledger(), err)
+	}
+	return lists, nil
+}
+
+// columnsAfter has the columns that the runs after a time saw. It is nil if the ledger has none of those.
+func (t *Table) columnsAfter(ctx context.Context, at time.Time) (map[string]bool, error) {
+	if t.Last == nil || !t.Last.At.After(at) {
+		return nil, nil
+	}
+	lists, err := t.columnLists(ctx, timeLiteral(t.session, at.UTC(), engine.TimestampType()))
+	seen := map[string]bool{}
+	for _, column := range slices.Concat(lists...) {
+		seen[column.Name] = true
+	}
+	return seen, err
 }
 
 // ColumnsSeen has an entry for each column that a recorded run saw. It is true if
@@ -108,14 +156,9 @@ func (t *Table) ColumnsSeen(ctx context.Context, times []time.Time) (map[string]
 	if t.Last == nil {
 		return seen, nil
 	}
-	var lists [][]LedgerColumn
-	query := render("column lists", map[string]string{"Ledger": t.ledger().SQL(t.session)})
-	texts, err := engine.Strings(ctx, t.session, query)
-	if err == nil {
-		err = json.Unmarshal([]byte("["+strings.Join(texts, ",")+"]"), &lists)
-	}
+	lists, err := t.columnLists(ctx, "")
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.ledger(), err)
+		return nil, err
 	}
 	for _, column := range slices.Concat(lists...) {
 		seen[column.Name] = false
@@ -142,19 +185,36 @@ type ledgerRow struct {
 	counts                   Counts
 }
 
-func (t *Table) ledgerStatements(row ledgerRow, now time.Time) []engine.Statement {
+// ledgerField is a column of the ledger, and its value in one row.
+type ledgerField struct {
+	Name  string
+	Type  engine.Type
+	Value any
+}
+
+func (t *Table) ledgerStatements(now time.Time, rows ...ledgerRow) []engine.Statement {
+	fields := make([][]ledgerField, len(rows))
+	for i, row := range rows {
+		fields[i] = t.ledgerFields(row, i+1, now)
+	}
+	data := map[string]any{"Dialect": engine.Dialect(t.session), "Ledger": t.ledger().SQL(t.session), "Fields": fields[0], "Rows": fields}
+	insert := engine.Statement{Purpose: "note the run in the ledger", SQL: render("note run", data), Rows: int64(len(rows))}
+	if t.hasLedger {
+		return []engine.Statement{insert}
+	}
+	return []engine.Statement{{Purpose: "create the ledger", SQL: render("create ledger", data)}, insert}
+}
+
+// ledgerFields numbers the row from 1, to which the statement adds the ledger's highest number.
+func (t *Table) ledgerFields(row ledgerRow, place int, now time.Time) []ledgerField {
 	d := t.session
 	text, number, clock := engine.TextType(), engine.BigintType(), engine.TimestampType()
 	asJSON := func(value any) string {
 		encoded, _ := json.Marshal(value) // plain data, which always encodes
 		return d.Literal(string(encoded))
 	}
-	fields := []struct {
-		Name  string
-		Type  engine.Type
-		Value any
-	}{
-		{"run", number, "coalesce(max(run), 0) + 1"},
+	return []ledgerField{
+		{"run", number, place},
 		{"format_version", number, formatVersion},
 		{"run_at", clock, timeLiteral(d, row.At.UTC(), clock)},
 		{"written_at", clock, timeLiteral(d, now.UTC(), clock)},
@@ -175,12 +235,6 @@ func (t *Table) ledgerStatements(row ledgerRow, now time.Time) []engine.Statemen
 		{"settings", text, asJSON(row.Settings)},
 		{"reading", text, asJSON(row.Reading)},
 	}
-	data := map[string]any{"Dialect": engine.Dialect(d), "Ledger": t.ledger().SQL(d), "Fields": fields}
-	insert := engine.Statement{Purpose: "note the run in the ledger", SQL: render("note run", data), Rows: 1}
-	if t.hasLedger {
-		return []engine.Statement{insert}
-	}
-	return []engine.Statement{{Purpose: "create the ledger", SQL: render("create ledger", data)}, insert}
 }
 
 // NoteRefusal writes a run that did not happen into the ledger, where it shows
@@ -215,7 +269,7 @@ func noteRefusal(ctx context.Context, session engine.Session, run Run, cause err
 	row := ledgerRow{outcome: refused, message: cause.Error(), source: run.Source.Name, Entry: Entry{
 		At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
 	}}
-	if err := execute(ctx, session, t.ledgerStatements(row, now)); err != nil {
+	if err := execute(ctx, session, t.ledgerStatements(now, row)); err != nil {
 		return err
 	}
 	return restore()

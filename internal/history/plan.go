@@ -3,6 +3,7 @@ package history
 import (
 	"database/sql"
 	"strings"
+	"time"
 
 	"asof/internal/engine"
 )
@@ -16,12 +17,16 @@ type plan struct {
 	Ignore bool
 	// CarriesClosedID is set if a change needs the id of the version that it follows.
 	CarriesClosedID bool
+	// Partial is set if a missing key is not deleted, and Corrects if an updated_at that moved back is a change too.
+	Partial, Corrects bool
 	// Careful counts identical rows once and leaves out bad keys.
 	Careful bool
 	// IsDated is set if there is an updated_at, and HasMarkers if the table can hold delete markers.
 	IsDated, HasMarkers bool
 
 	Source, History string
+	// SeenAt is the column that has the time of each row, if the source is an archive.
+	SeenAt string
 	// Own begins the names that stand beside the source's, and begins none of those.
 	Own string
 	// These are the scratch tables. Boundaries is empty if no change needs one.
@@ -103,13 +108,26 @@ func (p *plan) Carried() []string {
 	for _, column := range p.Columns {
 		names = append(names, column.Alias)
 	}
+	for _, check := range p.Checks {
+		if check.Incoming != "" {
+			names = append(names, check.Alias)
+		}
+	}
 	return names
 }
 
 // AsText casts a value to text.
 func (p *plan) AsText(value string) string { return cast(p, value, engine.TextType()) }
 
-func (p *plan) timeOrNull(text sql.NullString) string {
+func (p *plan) timeOrNull(t time.Time) string {
+	if t.IsZero() {
+		return cast(p, "null", p.clock)
+	}
+	return timeLiteral(p, t, p.clock)
+}
+
+// storedTime spells again what the engine gave as text.
+func (p *plan) storedTime(text sql.NullString) string {
 	if !text.Valid {
 		return cast(p, "null", p.clock)
 	}

@@ -15,7 +15,7 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	s := r.Settings
 	p := &plan{
 		Dialect: r.session, Strategy: s.Strategy, Deletes: s.Deletes, Ignore: len(s.Ignore)+len(s.Columns) > 0,
-		IsDated: s.UpdatedAt != "", CarriesClosedID: s.Deletes == NewRecord || s.CurrentTable != "",
+		Partial: r.Partial, Corrects: r.replaces(), IsDated: s.UpdatedAt != "", CarriesClosedID: s.Deletes == NewRecord || s.CurrentTable != "",
 		Source: r.Source.Query, History: r.table.SQL(r.session), Exists: r.table.Exists(),
 	}
 	r.plan = p
@@ -53,8 +53,8 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	if err := r.planChecks(resolve, engine.Names(incoming), append(keyColumns, unversioned...)); err != nil {
 		return err
 	}
-	if r.repeatsEarlierRun() {
-		p.Overwritten, p.Filled = nil, nil // what later runs overwrote cannot be compared
+	if r.isLate() {
+		r.compareAtRunTime()
 	}
 	return r.planTimes()
 }
@@ -178,12 +178,11 @@ func (r *recorder) planStoredSide() (err error) {
 	p.StoredID = t.readAs(meta.ID, engine.TextType())
 	p.StoredUpdatedAt = t.readAs(meta.UpdatedAt, p.clock)
 	p.IsCurrent = p.Validity.IsOpen
-	if r.repeatsEarlierRun() {
-		p.IsCurrent = p.Validity.At(r.result.At)
-	}
 
-	// A change of type may rewrite the table, which moves its rows.
-	mayRewrite := p.MayKeepDates || slices.ContainsFunc(p.Columns, column.changesType)
+	// A change of a column's type, of either kind, may rewrite the table, which moves its rows.
+	mayRewrite := p.MayKeepDates || slices.ContainsFunc(p.Columns, func(c column) bool {
+		return c.changesType() || r.Settings.typeOf(c.stored.Name) != r.formerType(c) && t.Last != nil || r.AllowOverwrite
+	})
 	if p.StoredRow = p.RowID(t.entry, t.Columns); p.StoredRow != "" && !mayRewrite {
 		p.IsChangedRow = "t." + p.StoredRow + " = c.row_id"
 		return nil

@@ -4,7 +4,8 @@
 // one is open. Record reads from top to bottom: it makes a plan from the settings
 // (planning.go, schema.go), finds the changes (changes.go, sql/changes.sql), lets the guards
 // refuse them (guards.go, badkeys.go), and writes them with a line in the ledger
-// (write.go, ledger.go), all in one transaction.
+// (write.go, ledger.go), all in one transaction. An extract that is not the latest, and
+// an archive of many, rebuild the keys that they touch (place.go, archive.go, rebuild.go).
 package history
 
 import (
@@ -46,6 +47,12 @@ type Run struct {
 	Source   Source
 	Settings Settings
 	At       Moment
+	// AtColumn, in place of At, tells apart the extracts of a source that holds many.
+	AtColumn string
+	// Partial says that the source has only some keys, so that a missing one is not deleted.
+	Partial bool
+	// Replace lets the source correct what is recorded at its time.
+	Replace bool
 	// Zone is the time zone for a table that has none yet; empty for the session's.
 	Zone            string
 	AllowMassDelete bool
@@ -64,6 +71,11 @@ type Counts struct {
 	Overwritten int64
 }
 
+func (c *Counts) add(more Counts) {
+	c.New, c.Changed, c.Deleted = c.New+more.New, c.Changed+more.Changed, c.Deleted+more.Deleted
+	c.Unchanged, c.Skipped, c.Overwritten = c.Unchanged+more.Unchanged, c.Skipped+more.Skipped, c.Overwritten+more.Overwritten
+}
+
 // acted is the number of keys that the run writes to.
 func (c Counts) acted() int64 { return c.New + c.Changed + c.Deleted + c.Overwritten }
 
@@ -73,6 +85,8 @@ type Result struct {
 	// At is the run time in the table's zone.
 	At      time.Time
 	Created bool
+	// Extracts is how many of an archive's the counts are over.
+	Extracts int64
 	// Columns are the source's, in the types that the history has for them.
 	Columns []LedgerColumn
 	// Repeated is set if the same extract was already recorded at this time.
@@ -135,11 +149,19 @@ type recorder struct {
 	now       time.Time
 	// repeats is the recorded run that has the same time as this one.
 	repeats *Entry
+	// previous and next are the times of the recorded runs around this one, or zero.
+	previous, next time.Time
+	// following has the extracts of an archive that are recorded in one pass with this one.
+	archive   archive
+	following []extract
+	// namedExtract is set once a refusal says which of them is at fault.
+	namedExtract bool
 	// openEnd is the value of Settings.OpenEnd.
 	openEnd sql.NullString
 	plan    *plan
 	before  census
 	tally   tally
+	rebuild *rebuilding
 	scratch []string
 	// putBack restores what had to make way for a change of type.
 	putBack []engine.Statement
@@ -147,10 +169,17 @@ type recorder struct {
 }
 
 func (r *recorder) record(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{
-		r.session.TuneForLargeJoins,
-		r.hook(r.Before),
+	record := r.recordExtract
+	if r.AtColumn != "" {
+		record = func(ctx context.Context) error { return steps(ctx, r.openTable, r.recordArchive) }
+	}
+	return steps(ctx, r.session.TuneForLargeJoins, r.hook(r.Before), record, r.hook(r.After))
+}
+
+func (r *recorder) recordExtract(ctx context.Context) error {
+	return steps(ctx,
 		r.openTable,
+		r.settleIndexes,
 		r.placeInTime,
 		r.importSource,
 		r.makePlan,
@@ -159,9 +188,13 @@ func (r *recorder) record(ctx context.Context) error {
 		r.findChanges,
 		r.refuseOtherContent,
 		r.refuseMassDelete,
+		r.stageRebuild,
 		r.write,
-		r.hook(r.After),
-	} {
+	)
+}
+
+func steps(ctx context.Context, all ...func(context.Context) error) error {
+	for _, step := range all {
 		if err := step(ctx); err != nil {
 			return err
 		}

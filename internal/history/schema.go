@@ -23,7 +23,9 @@ type column struct {
 	// stored is the history's column as it is now, or as it will be added.
 	stored engine.Column
 	isNew  bool
-	scd    ColumnType
+	// besideType3 is set for a stored column that stands beside one of Type 3.
+	besideType3 bool
+	scd         ColumnType
 	// These are the aliases of the check and the key part that read AsBefore.
 	respelledBy, respelledKey string
 }
@@ -187,7 +189,7 @@ func (r *recorder) respellStatements() []engine.Statement {
 
 // noteGoneColumns tells of each column that the previous run saw and this one does not.
 func (r *recorder) noteGoneColumns() {
-	if r.table.Last == nil {
+	if r.table.Last == nil || r.isLate() {
 		return
 	}
 	for _, before := range r.table.Last.Columns {

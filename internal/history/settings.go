@@ -62,6 +62,8 @@ type Settings struct {
 	MaxFuture  string  `json:"max_future"`
 	// Indexes is nil to index a table that asof creates, and to leave any other as it is.
 	Indexes *bool `json:"indexes,omitempty"`
+	// Indexed is what Indexes has come to. A run sets it, so that the next can restore an index that dbt dropped.
+	Indexed bool `json:"indexed,omitempty"`
 }
 
 // MetaColumns names the columns that a history has beside its source's.

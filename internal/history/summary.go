@@ -14,5 +14,8 @@ func (r *Result) Summary() string {
 	if r.Skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", r.Skipped)
 	}
+	if r.Extracts > 1 {
+		summary += fmt.Sprintf(" in %d extracts", r.Extracts)
+	}
 	return summary
 }

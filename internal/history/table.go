@@ -105,7 +105,7 @@ func (t *Table) UseZone(ctx context.Context, proposed string) (zone *time.Locati
 		name = proposed
 	}
 	if zone, err = time.LoadLocation(name); err != nil {
-		return nil, nil, fmt.Errorf("%w; set TZ to a name such as UTC or Europe/Paris", err)
+		return nil, nil, fmt.Errorf("%w; name the zone as UTC or Europe/Paris are named, in TZ or, for PostgreSQL, in PGTZ", err)
 	}
 	if name == before {
 		return zone, func() error { return nil }, nil

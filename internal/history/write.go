@@ -15,11 +15,19 @@ func (r *recorder) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return r.run(ctx, append(statements, r.dropScratch()...))
+}
+
+func (r *recorder) dropScratch() (statements []engine.Statement) {
 	for _, table := range r.scratch {
 		statements = append(statements, engine.Statement{Purpose: "drop a scratch table", SQL: "drop table " + table})
 	}
-	r.result.Plan = append(r.result.Plan, statements...)
-	if r.DryRun {
+	return statements
+}
+
+// run adds statements to the plan, and outside a dry run executes them.
+func (r *recorder) run(ctx context.Context, statements []engine.Statement) error {
+	if r.result.Plan = append(r.result.Plan, statements...); r.DryRun {
 		return nil
 	}
 	return execute(ctx, r.session, statements)
@@ -34,39 +42,52 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 		return nil, err
 	}
 	var statements []engine.Statement
-	changes, outcome := r.changeSet(), created
 	if r.plan.Exists {
 		if statements, err = r.alterStatements(ctx); err != nil {
 			return nil, err
 		}
-		statements, outcome = append(statements, r.plan.Apply(changes)...), recorded
+	}
+	changes := r.changeSet()
+	versions, open := r.before.versions+changes.Opened, r.before.open+changes.Opened-changes.Closed
+	if b := r.rebuild; b != nil {
+		statements = append(statements, r.rebuildStatements()...)
+		versions, open = r.before.versions+b.added.versions-b.removed.versions, r.before.open+b.added.open-b.removed.open
+	} else if r.plan.Exists {
+		statements = append(statements, r.plan.Apply(changes)...)
 	}
 	current, err := r.currentStatements(ctx)
 	if err != nil {
 		return nil, err
 	}
-	entry := Entry{
+	return slices.Concat(dropIndexes, statements, r.deriveStatements(),
+		r.putBack, createIndexes, current, r.table.ledgerStatements(r.now, r.ledgerRows(versions, open)...)), nil
+}
+
+// ledgerRows has a row for each extract, with the counts of versions that the run leaves.
+func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
+	row := ledgerRow{outcome: recorded, source: r.Source.Name, counts: r.result.Counts, message: strings.Join(r.result.Notes, "\n"), Entry: Entry{
 		At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
-		Checksum: r.Source.Checksum, Reading: r.Source.Reading,
-		Versions:     r.before.versions + changes.Opened,
-		OpenVersions: r.before.current + changes.Opened - changes.Closed,
+		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open,
+	}}
+	if r.result.Created {
+		row.outcome = created
 	}
 	for _, c := range r.plan.Columns {
-		entry.Columns = append(entry.Columns, LedgerColumn{Name: c.stored.Name, Type: r.plan.TypeName(c.Type)})
+		row.Columns = append(row.Columns, LedgerColumn{Name: c.stored.Name, Type: r.plan.TypeName(c.Type)})
 	}
-	r.result.Columns = entry.Columns
-	row := ledgerRow{
-		Entry: entry, outcome: outcome, source: r.Source.Name, counts: r.result.Counts,
-		message: strings.Join(r.result.Notes, "\n"),
+	r.result.Columns = row.Columns
+	rows := []ledgerRow{row}
+	for _, e := range r.following {
+		row.At, row.counts, row.message = e.at, e.counts, ""
+		rows = append(rows, row)
 	}
-	return slices.Concat(dropIndexes, statements, r.deriveStatements(),
-		r.putBack, createIndexes, current, r.table.ledgerStatements(row, r.now)), nil
+	return rows
 }
 
 // changesSettings reports that the latest run is repeated with something new to keep.
 func (r *recorder) changesSettings() bool {
 	last := r.table.Last
-	if r.repeatsEarlierRun() {
+	if r.isLate() || last == nil {
 		return false
 	}
 	now, _ := json.Marshal([]any{r.Settings, r.Source.Reading})

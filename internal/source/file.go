@@ -41,13 +41,15 @@ type File struct {
 	// path leads to the bytes that are to be read next: the file, or its latest copy.
 	path    string
 	scratch string
-	copies  int
+	// parts are the files of a folder of partitions.
+	parts  []string
+	copies int
 }
 
 // IsPipe reports whether a path can be read only once.
 func IsPipe(path string) bool {
 	info, err := os.Stat(path)
-	return path == StandardInput || err == nil && !info.Mode().IsRegular()
+	return path == StandardInput || err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
 // Open takes a file's checksum. A pipe is copied first.
@@ -58,13 +60,12 @@ func Open(path string, stdin io.Reader) (f *File, err error) {
 		err = f.replace(func(w io.Writer) error { _, err := io.Copy(w, stdin); return err })
 	} else if IsPipe(path) {
 		err = f.rewrite(unchanged)
+	} else if info, _ := os.Stat(path); info != nil && info.IsDir() {
+		f.parts, err = partitions(path)
 	}
 	hash := xxh3.New()
 	if err == nil {
-		err = f.read(func(r *os.File) error {
-			_, err := io.CopyBuffer(hash, struct{ io.Reader }{r}, make([]byte, chunkSize))
-			return err
-		})
+		err = f.copyBytes(hash)
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -93,6 +94,12 @@ type Expected struct {
 // Read finds the file's columns.
 func (f *File) Read(ctx context.Context, session engine.Session, how How, expected Expected) (*Extract, error) {
 	e := &Extract{file: f, session: session, how: how, expected: expected}
+	if f.parts != nil {
+		if err := e.readParquet(ctx); err != nil {
+			return nil, err
+		}
+		return e, e.adoptNames(expected.Stored)
+	}
 	head, err := f.head(8)
 	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
 		if err := f.rewrite(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }); err != nil {

@@ -16,8 +16,9 @@ import (
 
 // Options are one call's flags. An empty one leaves the stored setting as it is.
 type Options struct {
-	As string
-	At *history.Moment
+	As       string
+	At       *history.Moment
+	AtColumn string
 
 	Key, Check, Ignore []string
 	// Columns has the columns named for each type.
@@ -31,7 +32,7 @@ type Options struct {
 	Types   []string
 	Reading source.Options
 
-	AllowMassDelete, AllowOverwrite, DryRun bool
+	Partial, Replace, AllowMassDelete, AllowOverwrite, DryRun bool
 }
 
 // WrongCall is a fault in the flags that shows only beside the stored settings.
@@ -41,6 +42,9 @@ type WrongCall struct{ error }
 func (o Options) validate() error {
 	if slices.Contains(o.Key, "") {
 		return errors.New("--key is empty; name a column")
+	}
+	if o.At != nil && o.AtColumn != "" {
+		return errors.New("give --at or --at-column, not both")
 	}
 	named := map[string]history.ColumnType{}
 	for _, t := range history.ColumnTypes() {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,9 @@ func Schedule(paths []string, options Options) ([]Extract, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
+	if options.AtColumn != "" && len(paths) > 1 { // one of them might hold only a part of an extract
+		return nil, errors.New("--at-column takes one file, or one folder of partitions")
+	}
 	names := &fileNames{dates: options.Reading.Dates}
 	var extracts []Extract
 	for _, path := range paths {
@@ -84,14 +88,14 @@ func (o Options) place(path string, names *fileNames) (Extract, error) {
 	if path != source.StandardInput {
 		if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return extract, fmt.Errorf("there is no file %s", path)
-		} else if err == nil && info.IsDir() {
-			return extract, fmt.Errorf("%s is a folder; name the files in it, as in %s/*.csv", path, strings.TrimRight(path, `/\`))
+		} else if err == nil && info.IsDir() && o.AtColumn == "" {
+			return extract, fmt.Errorf("%s is a folder; name the files in it, as in %s/*.csv, or give --at-column if they are partitions", path, strings.TrimRight(path, `/\`))
 		}
 		var err error
-		if extract.Table.Name, extract.At, err = names.read(path); err != nil && o.At == nil {
+		if extract.Table.Name, extract.At, err = names.read(filepath.Clean(path)); err != nil && o.At == nil && o.AtColumn == "" {
 			return extract, fmt.Errorf("%s: %w", path, err)
 		}
-		// After one slip of the year, every real extract would be refused as too early.
+		// After one slip of the year, that extract would pass for the present state.
 		if now := time.Now(); o.At == nil && extract.At.Resolve(time.UTC, now).After(now.AddDate(1, 0, 0)) {
 			return extract, fmt.Errorf("%s: the date in its name is more than a year from now; rename the file, or give --at", path)
 		}
@@ -109,6 +113,9 @@ func (o Options) place(path string, names *fileNames) (Extract, error) {
 func (o Options) rename(extract *Extract) {
 	if o.At != nil {
 		extract.At = *o.At
+	}
+	if o.AtColumn != "" {
+		extract.At = history.Moment{}
 	}
 	if o.As != "" {
 		extract.Table.Name = o.As

@@ -23,6 +23,7 @@ import (
 func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (result *history.Result, err error) {
 	t := &tracker{session: session, options: options, isLast: extract.isLast, run: history.Run{
 		Table: extract.Table, At: extract.At, Zone: "UTC", Settings: firstSettings(), Source: history.Source{Name: extract.Path},
+		Partial: options.Partial, Replace: options.Replace,
 		AllowMassDelete: options.AllowMassDelete, AllowOverwrite: options.AllowOverwrite, DryRun: options.DryRun,
 	}}
 	if t.table, err = history.Open(ctx, session, extract.Table); err != nil {
@@ -53,7 +54,9 @@ func Record(ctx context.Context, session engine.Session, extract Extract, option
 		return result, nil
 	}
 	if !errors.As(err, new(*history.Refusal)) && !errors.As(err, new(WrongCall)) && t.table.Last != nil {
-		err = errors.Join(err, t.table.NoteRefusal(ctx, t.run, err))
+		if again := t.table.NoteRefusal(ctx, t.run, err); again != nil && again.Error() != err.Error() {
+			err = errors.Join(err, again)
+		}
 	}
 	return nil, fmt.Errorf("%s: %w", t.run.Source.Name, err)
 }
@@ -153,6 +156,9 @@ func (t *tracker) how() source.How {
 
 func (t *tracker) applyFlags(columns []string, keyCandidates func() ([][]string, error)) error {
 	s := t.options.over(t.run.Settings, columns)
+	if len(s.Key) == 0 && t.options.AtColumn != "" {
+		return WrongCall{fmt.Errorf("the first run of %s needs --key, the column that tells an extract's rows apart", t.table.Relation)}
+	}
 	if len(s.Key) == 0 {
 		candidates, err := keyCandidates()
 		if err != nil {
@@ -170,7 +176,7 @@ func (t *tracker) applyFlags(columns []string, keyCandidates func() ([][]string,
 	if err := s.Validate(); err != nil {
 		return WrongCall{err}
 	}
-	t.run.Settings = s
+	t.run.Settings, t.run.AtColumn = s, spellAs(t.options.AtColumn, columns)
 	return nil
 }
 
@@ -223,7 +229,7 @@ func (t *tracker) wantedTypes(stored []string) (map[string]source.Wanted, error)
 			w.Type = &common
 		case isDeclared:
 			w.Type = &asked
-		case w.Type == nil && name == t.run.Settings.UpdatedAt:
+		case w.Type == nil && (name == t.run.Settings.UpdatedAt || name == t.run.AtColumn):
 			w.Type = &engine.Type{Kind: engine.Date}
 		}
 		wanted[name] = w

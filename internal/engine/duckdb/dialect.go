@@ -33,6 +33,8 @@ func (dialect) NextMicrosecond(timestamp string) string {
 	return timestamp + " + interval 1 microsecond"
 }
 
+func (dialect) Microseconds(count string) string { return "to_microseconds(" + count + ")" }
+
 func (dialect) Exact(value string, t engine.Type) string {
 	if t.Kind == engine.Text && t.Size == 0 {
 		return value + ` collate "C"` // a column's own collation may ignore case or accents

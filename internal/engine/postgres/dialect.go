@@ -47,6 +47,8 @@ func (dialect) NextMicrosecond(timestamp string) string {
 	return timestamp + " + interval '1 microsecond'"
 }
 
+func (dialect) Microseconds(count string) string { return count + " * interval '1 microsecond'" }
+
 // Exact compares text in the database's collation, which unlike a column's always tells
 // all texts apart. Types with no equality, or with a loose one, are compared as text.
 func (d dialect) Exact(value string, t engine.Type) string {

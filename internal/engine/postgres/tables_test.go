@@ -111,6 +111,10 @@ func indexes(s *site) {
 	s.record(history.Counts{New: 1})
 	s.expect(definitions, "UNIQUE (id) WHERE (dbt_valid_to IS NULL)", "(id, dbt_valid_from)")
 
+	s.exec("alter table history drop column dbt_valid_from, add column dbt_valid_from timestamp default '2020-01-01'") // as dbt widens a column
+	s.record(history.Counts{Unchanged: 1})
+	s.expect(definitions, "UNIQUE (id) WHERE (dbt_valid_to IS NULL)", "(id, dbt_valid_from)")
+
 	s.settings.Key = []string{"tenant", "id"}
 	s.exec("insert into source values (1, 2)")
 	s.record(history.Counts{New: 1, Unchanged: 1})

@@ -6,14 +6,14 @@ not act on has no outcome, and is only counted.
 select
   case
     when not {{.HasKey "s"}} and {{.HasKey "h"}} then
-      {{- if eq .Deletes "ignore"}} null{{else}} case when not {{template "was marker" .}} then 'deleted' end{{end}}
+      {{- if or .Partial (eq .Deletes "ignore")}} null{{else}} case when not {{template "was marker" .}} then 'deleted' end{{end}}
     {{- if .IsDated}}
     when {{template "too far ahead" .}} then 'future'
     {{- end}}
     when not {{.HasKey "h"}} or {{template "was marker" .}} then 'new'
     when {{template "changed" .}} then 'changed'
     {{- with .Overwritten}}
-    when {{if eq $.Strategy "timestamp"}}{{template "is newer"}} and {{end}}{{template "one differs" .}} then 'overwritten'
+    when {{if eq $.Strategy "timestamp"}}{{template "is newer" $}} and {{end}}{{template "one differs" .}} then 'overwritten'
     {{- end}}
     {{- with .Filled}}
     when {{template "one differs" .}} then 'overwritten'
@@ -29,6 +29,7 @@ select
   {{- else}}
   {{range .Columns}}s.{{.Alias}}, {{end}}
   {{- end}}
+  {{- range .Checks}}{{if .Incoming}} s.{{.Alias}},{{end}}{{end}}
   {{if .IsDated}}s.updated_at, s.updated_at_as_given{{else}}{{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given{{end}}
 from ({{template "good source rows" .}}) as s
 full join (
@@ -54,12 +55,12 @@ where outcome is not null or not in_source
 
 {{define "changed" -}}
 {{if eq .Strategy "timestamp" -}}
-  {{template "is newer"}}
+  {{template "is newer" .}}
   {{- if .Ignore}} and {{template "a checked column differs" .}}{{end}}
 {{- else}}{{template "a checked column differs" .}}{{end}}
 {{- end}}
 
-{{define "is newer"}}(s.updated_at > h.updated_at or h.updated_at is null and s.updated_at is not null){{end}}
+{{define "is newer"}}(s.updated_at {{if .Corrects}}<>{{else}}>{{end}} h.updated_at or h.updated_at is null and s.updated_at is not null){{end}}
 
 {{define "one differs"}}({{range $i, $alias := .}}{{if $i}} or {{end}}s.{{.}} is distinct from h.{{.}}{{end}}){{end}}
 

@@ -59,11 +59,13 @@ select *{{range .Remembered}},
           {{- if .AllKeys}}
           where not ({{template "key is null" .}})
           {{- else}}
-          join (select distinct {{template "keys" .}} from {{.Differences}} where outcome is not null) as c on {{.SameKey "v" "c"}}
+          join (select distinct {{template "keys" .}} from {{or .Rebuilt .Differences}} where outcome is not null) as c on {{.SameKey "v" "c"}}
           {{- end}}
+          {{- if not .Rebuilt}}
           union all
           select {{template "keys" .}}, null, starts_at{{range .Sources}}, {{.Alias}}{{end}}{{range .Derived}}, null{{end}}
           from {{.Changes}} as c where outcome = 'overwritten'
+          {{- end}}
 {{end}}
 
 {{/* Examples of what a change of a column's type would destroy. */}}

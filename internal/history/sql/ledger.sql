@@ -8,24 +8,41 @@ create table {{.Ledger}} (
 
 {{define "note run"}}
 insert into {{.Ledger}} ({{range $i, $field := .Fields}}{{if $i}}, {{end}}{{.Name}}{{end}})
-select {{range $i, $field := .Fields}}{{if $i}}, {{end}}{{.Value}}{{end}}
-from {{.Ledger}}
+select run + (select coalesce(max(run), 0) from {{.Ledger}}){{range slice .Fields 1}}, {{.Name}}{{end}}
+from (values
+  {{- range $i, $row := .Rows}}{{if $i}},{{end}}
+  ({{range $i, $field := .}}{{if $i}}, {{end}}{{.Value}}{{end}})
+  {{- end}}
+) as runs ({{range $i, $field := .Fields}}{{if $i}}, {{end}}{{.Name}}{{end}})
 {{end}}
 
+{{/* The latest run in time, and then the one written last if that is another. */}}
 {{define "latest run"}}
-select format_version, run_at, time_zone, settings, source_columns, checksum, reading,
-  skipped_keys, versions, open_versions
-{{template "from recorded runs" .}}
+select run, format_version, run_at, time_zone, settings, source_columns, checksum, reading,
+  new_keys + changed_keys + overwritten_keys + unchanged_keys + skipped_keys, skipped_keys, versions, open_versions
+from (
+  select *, row_number() over (order by run_at desc, run desc) as by_time, max(run) over () as written_last
+  {{template "from recorded runs" .}}
   {{- with .NotAfter}}
   and run_at <= {{.}}
   {{- end}}
-order by run_at desc, run desc
-limit 1
+) as runs
+where by_time = 1{{if not .NotAfter}} or run = written_last{{end}}
+order by by_time
+{{end}}
+
+{{define "run times"}}
+select distinct run_at
+{{template "from recorded runs" .}}
+order by 1
 {{end}}
 
 {{define "column lists"}}
 select source_columns
 {{template "from recorded runs" .}}
+  {{- with .After}}
+  and run_at > {{.}}
+  {{- end}}
 group by source_columns
 order by min(run_at)
 {{end}}

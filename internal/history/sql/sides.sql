@@ -8,9 +8,9 @@ types that the history will have after the run.
 select {{if .Careful}}distinct {{end}}{{range .Keys}}{{.Incoming}} as {{.Alias}}, {{end}}
     {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
     {{- range .Checks}}{{if .Incoming}}{{.Incoming}} as {{.Alias}}, {{end}}{{end}}
-    {{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
+    {{with .SeenAt}}{{.}} as seen_at, {{end}}{{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
   from (
-    select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Incoming}} as {{.Name}}{{with .AsBefore}}, {{.}}{{end}}{{end}}
+    select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Incoming}} as {{.Name}}{{with .AsBefore}}, {{.}}{{end}}{{end}}{{with .SeenAt}}, {{.}}{{end}}
     from (
 {{.Source}}
     ) as source

@@ -1,0 +1,78 @@
+package conformance
+
+import (
+	"fmt"
+	"strings"
+
+	"asof/internal/history"
+)
+
+const jan = "2026-01-01 00:00:00"
+
+// byDbt lays down a history of id and v with no ledger. Each row has the id, the value, the version's id, and its interval.
+func (p *place) byDbt(rows ...[]string) {
+	columns := strings.Split("id integer,v varchar,dbt_scd_id varchar,dbt_valid_from timestamp,dbt_valid_to timestamp", ",")
+	p.exec("create schema " + p.table.Schema)
+	p.exec("create table HISTORY as select *, dbt_valid_from as dbt_updated_at from (" + p.values(columns, rows...) + ") as versions")
+}
+
+func lateAmongDbt(p *place) {
+	p.byDbt([]string{"1", "a", "x", jan, apr}, []string{"1", "b", "y", apr, null}, []string{"2", "a", "z", jan, null}, []string{"3", "a", "w", mar, null})
+	p.refused(p.run(checkAll(), mar, p.pairs("1b", "2a", "3a")), "other content", "--replace")
+	notes := strings.Join(p.record(p.run(checkAll(), feb, p.pairs("1a", "2c", "3a"))).Notes, "\n")
+	if !strings.Contains(notes, "the ledger has no run at 2026-03-01") || !strings.Contains(notes, "changed from 2026-02-01 until 2026-03-01") {
+		p.t.Errorf("the notes are %s", notes)
+	}
+	p.expect("select id, v, dbt_scd_id, dbt_valid_from, dbt_valid_to from HISTORY",
+		[]string{"1", "a", "x", jan, apr}, []string{"1", "b", "y", apr, null},
+		[]string{"2", "a", "z", jan, feb}, []string{"2", "c", md5Of("2|" + feb), feb, mar}, []string{"2", "a", md5Of("2|" + mar), mar, null},
+		[]string{"3", "a", md5Of("3|" + feb), feb, null})
+}
+
+func lateAmongDamage(p *place) {
+	p.byDbt([]string{"4711", "a", "x", jan, may}, []string{"4711", "b", "y", apr, null})
+	p.refused(p.run(checkAll(), feb, p.pairs("4711c")), "overlap", "4711")
+}
+
+func lateWithOtherColumns(p *place) {
+	columns := func(name string) []string { return []string{"id integer", "v varchar", name + " varchar"} }
+	p.record(p.run(checkAll(), apr, p.values(columns("later"), words("1 a x", "2 a ∅")...)))
+	p.record(p.run(checkAll(), feb, p.values(columns("earlier"), words("1 a y", "2 a y")...)))
+	p.expect("select id, earlier, later, dbt_valid_from, dbt_valid_to from HISTORY",
+		[]string{"1", "y", null, feb, apr}, []string{"1", null, "x", apr, null}, []string{"2", "y", null, feb, null})
+}
+
+func lateWithTypes(p *place) {
+	p.record(p.run(everyType(), mar, p.customers("1 ads b free north large")))
+	p.record(p.run(everyType(), apr, p.customers("1 ads c free south large")))
+	p.record(p.run(everyType(), feb, p.customers("1 web a free east small")))
+	p.record(p.run(everyType(), jan, p.customers("1 web z free west small")))
+	p.expect(typedRows, words(
+		"1 web c free south north 2026-04-01 small large ∅ 2026-01-01",
+		"1 web c free south north 2026-04-01 large large small 2026-03-01")...)
+}
+
+func archiveFaults(p *place) {
+	archive := func(lines ...string) history.Run {
+		run := p.run(checkAll(), "now", p.values([]string{"id integer", "v varchar", "day date"}, words(lines...)...))
+		run.AtColumn = "DAY"
+		return run
+	}
+	sound := []string{"1 a 2026-01-01", "1 a 2026-02-01", "1 b 2026-03-01", "1 b 2026-03-01"}
+	p.refused(archive(append(sound, "1 c 2026-03-01")...), "2026-03-01", "share a key")
+	p.refused(archive(append(sound, "∅ c 2026-03-01")...), "2026-03-01", "NULL")
+	p.refused(archive(append(sound, "1 c 2026-01-01")...), "2026-01-01", "share a key")
+	p.refused(archive(append(sound, "2 c ∅")...), "no extract")
+	many := sound
+	for id := range 200 {
+		many = append(many, fmt.Sprint(id+2, " a 2026-02-01"))
+	}
+	p.refused(archive(many...), "2026-03-01", "200 of 201")
+
+	partial := archive(many...)
+	partial.Partial = true
+	p.record(partial)
+	p.expect("select count(*), count(dbt_valid_to) from HISTORY", words("202 1")...)
+	p.expect("select run_at, new_keys, changed_keys from LEDGER", []string{jan, "1", "0"}, []string{feb, "200", "0"}, []string{mar, "0", "1"})
+	p.refused(archive(sound...), "2026-02-01", "--replace")
+}

@@ -1,0 +1,170 @@
+{{/*
+A key is rebuilt from all that was ever observed of it, in order: the versions that are
+stored from before the new extracts (phase 0), those extracts (1), and what later runs
+saw (2). An observation is a row, or that the key is gone.
+*/}}
+
+{{define "observed keys" -}}
+select distinct {{template "keys" .}} from ({{template "new observations" .}}) as observed
+{{- end}}
+
+{{define "new observations" -}}
+select {{template "keys" .}}, {{.RunTime}} as seen_at, {{.Previous}} as seen_before, outcome = 'deleted' as is_gone,
+    updated_at, {{.AsText "updated_at_as_given"}} as as_given, {{join .Cells ", "}}
+  from (select *{{range .Others}}, {{.Incoming}} as {{.Alias}}{{end}} from {{.Differences}} where outcome is not null) as d
+  {{- with .Later}}
+  union all
+  select {{template "keys" $}}, seen_at, seen_before, is_gone, updated_at, as_given, {{join $.Cells ", "}}
+  from (select *{{range $.Others}}, {{.Incoming}} as {{.Alias}}{{end}} from {{.}}) as later
+  {{- end}}
+{{- end}}
+
+{{define "stored versions"}}
+select v.*, lead(valid_from) over (partition by {{range $i, $key := .Keys}}{{if $i}}, {{end}}v.{{.Alias}}{{end}} order by valid_from) as next_from
+from ({{template "versions" .Whole}}) as v
+join ({{template "observed keys" .}}) as d on {{.SameKey "v" "d"}}
+{{end}}
+
+{{define "damaged keys"}}
+select {{template "key for people" .}}
+from (
+  select distinct {{template "keys" .}} from {{.Stored}}
+  where valid_from is null or valid_to <= valid_from or next_from is not null and (valid_to is null or valid_to > next_from)
+) as damaged
+order by {{template "keys" .}}
+limit 5
+{{end}}
+
+{{define "observations"}}
+  select {{template "keys" .}}, case when {{.Next}} is null or place <= {{.RunTime}} then 0 else 2 end as phase, place, 'stored' as origin,
+    is_gone, marks, place as wanted, case when place > {{.RunTime}} and place < {{.Next}} then {{.Next}} else place end as seen_at,
+    {{.Nothing}} as seen_before, updated_at, {{.AsText "null"}} as as_given, {{join .Cells ", "}}
+  from (
+    select *, valid_from as place, is_marker as is_gone, is_marker as marks from {{.Stored}}
+    union all
+    select *, valid_to, true, false from {{.Stored}} where valid_to is not null and (next_from is null or next_from > valid_to)
+  ) as boundaries
+  {{- if .Replaces}}
+  where place > {{.Through}} or place <= {{.Previous}}
+  {{- end}}
+  union all
+  select {{template "keys" .}}, 1, seen_at, 'new', is_gone, {{.Marks}},
+    case when updated_at <= seen_at or updated_at > seen_at and {{.Next}} is null then updated_at else seen_at end, seen_at,
+    seen_before, updated_at, as_given, {{join .Cells ", "}}
+  from ({{template "new observations" .}}) as observed
+  {{- if .IsLate}}
+  {{- /* The next run is taken to have seen what the table shows for its time. */}}
+  union all
+  select {{range .Keys}}d.{{.Alias}}, {{end}}2, {{.Next}}, 'taken', v.valid_from is null, {{.Marks}}, {{.Next}}, {{.Next}},
+    null, {{if .IsDated}}v.updated_at{{else}}null{{end}}, null{{range .Cells}}, v.{{.}}{{end}}
+  from ({{template "observed keys" .}}) as d
+  {{if .RecordsDeletes}}left {{end}}join (
+    select * from {{.Stored}} where valid_from <= {{.Next}} and (valid_to is null or valid_to > {{.Next}}) and not is_marker
+  ) as v on {{.SameKey "d" "v"}}
+  {{- end}}
+{{- end}}
+
+{{define "by key"}}partition by {{template "keys" .}} order by phase, place, origin{{end}}
+
+{{/* Under the timestamp strategy, a row is heard only if it is newer than all since its key came. */}}
+{{define "heard" -}}
+{{if eq .Strategy "timestamp" -}}
+select * from (
+    select *, max(case when came then coalesce(updated_at, seen_at) when not is_gone then updated_at end)
+      over (partition by {{template "keys" .}}, life order by phase, place, origin rows between unbounded preceding and 1 preceding) as newest
+    from (
+      select *, coalesce(lag(is_gone) over ({{template "by key" .}}), true) and not is_gone as came,
+        count(case when is_gone then 1 end) over ({{template "by key" .}} rows unbounded preceding) as life
+      from ({{template "observations" .}}) as observations
+    ) as lives
+  ) as ranked
+  where origin <> 'new' or is_gone or came or updated_at > newest
+{{- else}}{{template "observations" .}}{{end}}
+{{- end}}
+
+{{/* An observation counts if it differs from the one before. Stored ones that follow each other have done so. */}}
+{{define "counted" -}}
+select {{template "keys" .}}, phase, place, origin, is_gone, marks, seen_at, updated_at, as_given, was_gone,
+    {{- if .HoldsBack}}
+    case when origin = 'new' and not was_gone and wanted <= seen_before then seen_at else wanted end as wanted
+    {{- else}} wanted{{end}}
+    {{- range .Whole.Columns}}, {{if $.IsLatest .}}latest_{{end}}{{.Alias}} as {{.Alias}}{{end}}
+  from (
+    select *, coalesce(lag(is_gone) over by_key, true) as was_gone, lag(origin) over by_key as origin_before,
+      {{- range .Whole.Columns}}{{if $.IsLatest .}}
+      {{$.Latest .}} as latest_{{.Alias}},
+      {{- end}}{{end}}
+      {{- if and (eq .Strategy "timestamp") (not .Ignore)}}
+      updated_at is distinct from lag(updated_at) over by_key as differs
+      {{- else}}
+      case when origin = 'new' then false{{range .Checks}} or {{.Alias}} is distinct from lag({{.Alias}}) over by_key{{end}}
+        else false{{range .CheckedLater}} or {{.}} is distinct from lag({{.}}) over by_key{{end}} end as differs
+      {{- end}}
+    from ({{template "heard" .}}) as heard
+    window by_key as ({{template "by key" .}})
+  ) as compared
+  where is_gone <> was_gone or not is_gone and differs or origin = 'stored' and coalesce(origin_before, '') <> 'new' and (phase = 0 or not is_gone)
+{{- end}}
+
+{{/*
+Each starts when it wants to if that is past the one before, else when it was seen, else a
+microsecond later. Where the one before starts depends on the same rule, hence two rounds.
+*/}}
+{{define "started" -}}
+select *, max(second_try - {{.Microseconds "step"}}) over ({{template "by key" .}} rows unbounded preceding) + {{.Microseconds "step"}} as starts_at
+  from (
+    select *, case when wanted <= max(first_try) over ({{template "earlier" .}}) then seen_at else wanted end as second_try
+    from (
+      select *, row_number() over ({{template "by key" .}}) as step,
+        case when wanted <= max(wanted) over ({{template "earlier" .}}) then seen_at else wanted end as first_try
+      from ({{template "counted" .}}) as counted
+    ) as tried
+  ) as tried_again
+{{- end}}
+
+{{define "earlier"}}{{template "by key" .}} rows between unbounded preceding and 1 preceding{{end}}
+
+{{/* A version whose start did not move keeps its id. A marker repeats the version that it ends. */}}
+{{define "rebuilt"}}
+select {{template "keys" .}}, origin, seen_at, is_gone, marks, starts_at, lead(starts_at) over by_key as ends_at,
+  case when is_gone then 'deleted' when was_gone then 'new' else 'changed' end as outcome,
+  case when is_gone and origin <> 'stored' then seen_at else coalesce(updated_at, seen_at) end as updated_at,
+  coalesce(stored_id, case when is_gone
+    then {{.MD5 (print "coalesce(lag(coalesce(stored_id, own_id)) over by_key, own_id) || '|' || " (.AsText (.OnTheWall "seen_at")))}}
+    else own_id end) as version_id
+  {{- range .Whole.Columns}},
+  case when is_gone and not was_gone then lag({{.Alias}}) over by_key else {{.Alias}} end as {{.Alias}}
+  {{- end}}
+from (
+  select *, {{.MD5 (print (include "key text" .) " || '|' || coalesce(case when starts_at = updated_at then as_given end, " (.AsText "starts_at") ")")}} as own_id
+  from (
+    select s.*, v.version_id as stored_id
+    from ({{template "started" .}}) as s
+    left join {{.Stored}} as v on {{.SameKey "s" "v"}} and v.valid_from = s.starts_at and v.is_marker = s.is_gone
+  ) as matched
+) as named
+window by_key as ({{template "by key" .}})
+{{end}}
+
+{{define "tally rebuilt"}}
+select (select count(*) from {{.Stored}}), (select count(*) from {{.Stored}} where valid_to is null),
+  count(*), count(case when ends_at is null then 1 end),
+  count(case when {{template "has a time of day" "starts_at"}} or {{template "has a time of day" "ends_at"}}
+    or {{template "has a time of day" "updated_at"}} then 1 end),
+  (select {{.AsText (.OnTheWall "min(starts_at)")}} from {{.Rebuilt}} where origin = 'new')
+from {{.Rebuilt}} where marks or not is_gone
+{{end}}
+
+{{define "tally extracts"}}
+select {{.AsText "seen_at"}}, count(case when outcome = 'new' then 1 end), count(case when outcome = 'changed' then 1 end),
+  count(case when outcome = 'deleted' then 1 end)
+from {{.Rebuilt}} where origin = 'new'
+group by seen_at
+{{end}}
+
+{{define "first time after"}}
+select {{.AsText (printf "min(case when valid_from > %s then valid_from when valid_to > %[1]s then valid_to end)" .RunTime)}},
+  count(case when valid_from = {{.RunTime}} or valid_to = {{.RunTime}} then 1 end) > 0,
+  {{.AsText (printf "max(case when valid_to < %s then valid_to when valid_from < %[1]s then valid_from end)" .RunTime)}}
+from ({{template "versions" .}}) as versions
+{{end}}
