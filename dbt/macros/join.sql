@@ -162,7 +162,7 @@ left join asof_{{ periods }} as {{ periods }}
       {%- if lookup.stretches %} case when {{ time }} >= {{ periods }}.asof_start then {{ asof.typed('matched', type) }} else {{ asof.typed('assumed_first', type) }} end
       {%- else %} {{ asof.typed('matched', type) }}{% endif %}
     when {{ lookup.fact_key | join(' is null and ') }} is null then {{ asof.typed('null_key', type) }}
-    when {{ time }} is null then {{ asof.typed('null_time', type) }}
+    when {{ time }} is null or {{ time }} < timestamp '0001-01-01' or {{ time }} >= {{ asof.never() }} then {{ asof.typed('null_time', type) }}
     when {{ periods }}.asof_start is null then {{ asof.typed('unknown_key', type) }}
     when {{ periods }}.asof_start > {{ time }} then {{ asof.typed('before_first', type) }}
     when {{ periods ~ '.asof_is_marker or ' if lookup.history.is_marker }}{{ periods }}.asof_valid_to = {{ asof.never() }} then {{ asof.typed('after_delete', type) }}

@@ -20,7 +20,7 @@ type outFlags struct {
 
 func (o *outFlags) register(flags *pflag.FlagSet) {
 	flags.StringVarP(&o.name, "out", "o", "", "`TABLE` to make, or a .csv, .json or .parquet file to write (default print the rows)")
-	flags.BoolVar(&o.replace, "replace", false, "let --out replace a table or view that asof did not make; never a history")
+	flags.BoolVar(&o.replace, "replace", false, "let --out replace a table, view or file that asof did not make; never a history or a database")
 }
 
 func (o *outFlags) isStored() bool { return o.name != "" && o.name != "-" && !looksLikeFile(o.name) }
@@ -62,14 +62,18 @@ func (k *asker) deliver(o outFlags, write func(query.Destination) (rows int64, e
 		}
 		for _, n := range k.nodes() {
 			if n.Kind == project.Snapshot {
-				stored.Snapshots = append(stored.Snapshots, n.Relation.Place())
+				place := n.Relation.Place()
+				stored.Snapshots = append(stored.Snapshots, place)
+				if current := n.Config.Get("meta", "asof", "current_table").Text(); current != "" {
+					stored.CurrentTables = append(stored.CurrentTables, place.Beside(current))
+				}
 			}
 		}
 		if to, where = stored, "the table "+stored.String(); o.view {
 			where = "the view " + stored.String()
 		}
 	case o.name != "" && o.name != "-":
-		to = query.File{Path: o.name}
+		to = query.File{Path: o.name, Replace: o.replace}
 	default:
 		rows := report.NewRows(k.format, k.stdout)
 		if _, err := write(query.Printed{Rows: rows}); err != nil {

@@ -1,9 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -65,12 +67,15 @@ type Stored struct {
 	View bool
 	// Replace permits replacing what asof did not make. Nothing permits replacing a history.
 	Replace bool
-	// Snapshots are the places of a project's histories, which may be yet to come.
-	Snapshots []engine.Relation
+	// Snapshots and CurrentTables are the places that a project keeps for those, which may be yet to come.
+	Snapshots, CurrentTables []engine.Relation
 }
 
 // madeByAsof is the comment by which asof knows a table or view that it may make again.
 const madeByAsof = "Made by asof, which may replace it."
+
+// longestName is the most bytes that every engine keeps of a name.
+const longestName = 63
 
 // FindEntry looks for a table or a view in any letter case, and gives its name as stored.
 func FindEntry(ctx context.Context, session engine.Session, name engine.Relation) (found engine.Entry, exists bool, err error) {
@@ -87,33 +92,53 @@ func (s Stored) check(ctx context.Context, session engine.Session, inputs []*His
 	if strings.Contains(strings.ToLower(s.Name), "__asof_") {
 		return fmt.Errorf("the name %s is kept for the records beside a history; choose another for --out", s.Name)
 	}
-	var current string
-	if err := engine.Scan(ctx, session, "select coalesce(current_schema(), '')", &current); err != nil {
+	if len(s.Name) > longestName {
+		return wrongCallf("the name in --out has %d bytes; choose one of at most %d", len(s.Name), longestName)
+	}
+	var schema string
+	if err := engine.Scan(ctx, session, "select coalesce(current_schema(), '')", &schema); err != nil {
 		return err
 	}
-	place := func(r engine.Relation) string {
-		if r.Schema == "" {
-			r.Schema = current
-		}
-		return r.String()
+	isHere := func(r engine.Relation) bool {
+		return strings.EqualFold(r.Name, s.Name) && strings.EqualFold(cmp.Or(r.Schema, schema), cmp.Or(s.Schema, schema))
 	}
-	var histories []string
-	for _, snapshot := range s.Snapshots {
-		histories = append(histories, place(snapshot))
-	}
-	for _, h := range inputs {
-		histories = append(histories, place(h.table.Relation))
+	isInput := slices.ContainsFunc(inputs, func(h *History) bool { return isHere(h.table.Relation) })
+	currentTables, err := s.currentTables(ctx, session)
+	if err != nil {
+		return err
 	}
 	isHistory, isOurs, err := s.examine(ctx, session)
 	switch {
 	case err != nil:
 		return err
-	case isHistory || containsFold(histories, place(s.Relation)):
+	case isHistory || isInput || slices.ContainsFunc(s.Snapshots, isHere):
 		return fmt.Errorf("--out would replace the history %s; choose another name", s.Relation)
+	case slices.ContainsFunc(currentTables, isHere):
+		return fmt.Errorf("--out would replace %s, the current table that is kept beside a history; choose another name", s.Relation)
 	case !isOurs && !s.Replace:
 		return fmt.Errorf("%s exists, and asof did not make it; choose another name for --out, or add --replace", s.Relation)
 	}
 	return nil
+}
+
+// currentTables adds to the project's those of the histories in the same schema.
+func (s Stored) currentTables(ctx context.Context, session engine.Session) ([]engine.Relation, error) {
+	tables := slices.Clone(s.CurrentTables)
+	entry, exists, err := FindEntry(ctx, session, s.Relation)
+	if !exists || entry.IsView || !s.Replace { // asof replaces no such table unasked
+		return tables, err
+	}
+	names, err := history.List(ctx, session, s.Relation)
+	for _, name := range names {
+		table, err := history.Open(ctx, session, s.Beside(name))
+		if err != nil {
+			return nil, fmt.Errorf("cannot tell whether %s is the current table of %s: %w", s.Relation, name, err)
+		}
+		if table.Last != nil {
+			tables = append(tables, s.Beside(table.Last.Settings.CurrentTable))
+		}
+	}
+	return tables, err
 }
 
 // examine takes a name that is free as asof's own.
@@ -164,8 +189,22 @@ func (s Stored) deliver(ctx context.Context, w *work, r result) error {
 	if err := r.look(built); err != nil {
 		return err
 	}
-	if _, err := w.Exec(ctx, render("put in place", data)); err != nil {
-		return fmt.Errorf("cannot replace %s: %w", s.Relation, err)
+	if exists && !isEmbedded(w) { // DuckDB's views find a table by its name
+		data["SetAside"], data["Restore"], err = viewsOver(ctx, w, s.Beside(old.Name))
 	}
-	return nil
+	if err == nil {
+		_, err = w.Exec(ctx, render("put in place", data))
+	}
+	if err != nil && exists {
+		return fmt.Errorf("cannot replace %s: %w; drop what depends on it, or choose another name for --out", s.Relation, err)
+	}
+	return err
+}
+
+func viewsOver(ctx context.Context, session engine.Session, table engine.Relation) (setAside, restore []engine.Statement, err error) {
+	columns, err := session.Describe(ctx, "select * from "+table.SQL(session))
+	if err != nil {
+		return nil, nil, err
+	}
+	return session.Dependents(ctx, table, engine.Names(columns))
 }

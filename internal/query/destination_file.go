@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -16,23 +18,75 @@ import (
 )
 
 // File writes CSV, JSON or Parquet, as the path's extension says. A failure leaves an earlier file as it was.
-type File struct{ Path string }
+type File struct {
+	Path string
+	// Replace permits replacing what asof did not write. Nothing permits replacing a database.
+	Replace bool
+}
 
 const parquet = "parquet"
 
 func (f File) format() string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(f.Path), ".")) }
 
-func (f File) check(context.Context, engine.Session, []*History) error {
+func (f File) check(ctx context.Context, _ engine.Session, _ []*History) error {
 	if format := f.format(); format != parquet && format != string(report.CSV) && format != string(report.JSON) {
 		return wrongCallf("--out %s is not a file that asof writes; end it in .csv, .json or .parquet", f.Path)
 	}
 	if folder, err := os.Stat(filepath.Dir(f.Path)); err != nil || !folder.IsDir() {
 		return wrongCallf("--out %s: there is no folder %s", f.Path, filepath.Dir(f.Path))
 	}
-	if old, err := os.Stat(f.Path); err == nil && !old.Mode().IsRegular() {
+	switch old, err := os.Stat(f.Path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !old.Mode().IsRegular():
 		return wrongCallf("--out %s exists, and is not a plain file", f.Path)
+	default:
+		return f.checkReplacing(ctx)
 	}
-	return nil
+}
+
+func (f File) checkReplacing(ctx context.Context) error {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return err
+	}
+	start, err := io.ReadAll(io.LimitReader(file, 16))
+	switch err = errors.Join(err, file.Close()); {
+	case err != nil:
+		return err
+	case isDatabase(string(start)):
+		return fmt.Errorf("--out would replace the database %s; choose another file", f.Path)
+	case f.Replace || slices.Contains([]string{"", "[]"}, strings.TrimSpace(string(start))) || f.holdsResult(ctx):
+		return nil
+	default:
+		return fmt.Errorf("%s exists, and is no earlier result of asof; choose another file for --out, or add --replace", f.Path)
+	}
+}
+
+// isDatabase knows a DuckDB or SQLite file by its first bytes. DuckDB's begin with a checksum.
+func isDatabase(start string) bool {
+	return len(start) > 8 && strings.HasPrefix(start[8:], "DUCK") && strings.Contains(start, "\x00") || start == "SQLite format 3\x00"
+}
+
+// holdsResult looks for a column that only a join or a dimension adds, since a file has no place for a comment.
+func (f File) holdsResult(ctx context.Context) bool {
+	var columns []engine.Column
+	err := withEmbedded(ctx, func(embedded engine.Session) error {
+		path, err := filepath.Abs(f.Path)
+		if err == nil {
+			columns, err = embedded.Describe(ctx, "select * from "+readFile(embedded, f.format(), path))
+		}
+		return err
+	})
+	return err == nil && slices.ContainsFunc(columns, func(c engine.Column) bool {
+		return strings.HasSuffix(c.Name, asofMatch) || c.Name == isStretched || c.Name == miniKey
+	})
+}
+
+func readFile(d engine.Dialect, format, path string) string {
+	return "read_" + format + "(" + d.Literal(duckdb.LiteralPattern(path)) + ", hive_partitioning = false)"
 }
 
 func (f File) deliver(ctx context.Context, w *work, r result) error {
@@ -76,7 +130,7 @@ func writeParquet(ctx context.Context, w *work, r result, path string) error {
 		if err := copyTo(w, query); err != nil {
 			return err
 		}
-		return r.look("read_parquet(" + w.Literal(duckdb.LiteralPattern(path)) + ", hive_partitioning = false)")
+		return r.look(readFile(w, parquet, path))
 	}
 	table, err := w.keep(ctx, "result", query)
 	if err == nil {

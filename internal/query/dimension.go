@@ -11,8 +11,6 @@ import (
 	"asof/internal/history"
 )
 
-const miniKey = "mini_key"
-
 // Dimension is a history's versions, ready for facts to refer to.
 type Dimension struct {
 	// Columns are those beside the key, or none for all.

@@ -72,6 +72,11 @@ func (f Facts) open(ctx context.Context, session engine.Session, used uses) (ope
 		opened.from = "(\n" + query + "\n) as facts"
 		opened.columns, err = session.Describe(ctx, query)
 	}
+	for i, column := range opened.columns {
+		if slices.Contains(engine.Names(opened.columns[:i]), column.Name) {
+			err = wrongCallf("two columns are named %q; give each a name of its own", column.Name)
+		}
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", f.Name, err), opened.close(ctx))
 	}

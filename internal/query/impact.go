@@ -72,7 +72,7 @@ func (m Impact) amount(ctx context.Context, facts *openFacts) (sql string, isFlo
 	case err != nil:
 		return "", false, err
 	case term.Type.Kind == engine.Float:
-		return "cast(cast(" + term.SQL + " as varchar) as decimal(38, 12))", true, nil
+		return "cast(cast(" + term.SQL + " as varchar) as decimal(38, 12))", true, m.refuseInexact(ctx, facts, term.SQL)
 	case term.Type.Name == "money":
 		return "cast(" + term.SQL + " as numeric)", false, nil
 	case !term.Type.IsNumber():
@@ -80,6 +80,15 @@ func (m Impact) amount(ctx context.Context, facts *openFacts) (sql string, isFlo
 	default:
 		return term.SQL, false, nil
 	}
+}
+
+// refuseInexact looks for a float that no decimal holds. Both engines take NaN for the largest number.
+func (m Impact) refuseInexact(ctx context.Context, facts *openFacts, amount string) error {
+	found, err := engine.Strings(ctx, facts.session, render("inexact", map[string]string{"Amount": amount, "From": facts.from}))
+	if len(found) == 0 {
+		return err
+	}
+	return fmt.Errorf("--sum names %q, which holds %s and so has no exact sum; give the facts as a query that leaves such rows out", m.Sum, found[0])
 }
 
 // impactPrinter passes rows on to programs, and words them for people.

@@ -15,10 +15,12 @@ const (
 	surrogateKey = "surrogate_key"
 	validFrom    = "valid_from"
 	asofMatch    = "asof_match"
+	isStretched  = "is_stretched"
+	miniKey      = "mini_key"
 )
 
 func dimensionColumns() []string {
-	return []string{validFrom, "valid_to", "is_current", "version_number", "is_stretched"}
+	return []string{validFrom, "valid_to", "is_current", "version_number", isStretched}
 }
 
 // macro parses the package when it is first needed, which for most questions is never.

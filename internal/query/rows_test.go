@@ -1,6 +1,7 @@
 package query_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,6 +29,12 @@ func TestRows(t *testing.T) {
 			"facts carry a mini-key":          factsCarryMiniKey,
 			"a dimension reaches to creation": dimensionReachesToCreation,
 			"out replaces only its own":       outReplacesOnlyItsOwn,
+			"out spares a current table":      outSparesCurrentTable,
+			"out keeps the views over it":     outKeepsViews,
+			"out replaces only its own files": outReplacesOnlyItsOwnFiles,
+			"times beyond the calendar":       timesBeyondTheCalendar,
+			"sums at the limits":              sumsAtTheLimits,
+			"facts repeat a name":             factsRepeatName,
 			"files in and out":                filesInAndOut,
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -260,6 +267,7 @@ func outReplacesOnlyItsOwn(t *testing.T, d database) {
 		d.expectError(write("f", name, true), "would replace the history")
 	}
 	d.expectError(write("f", history.LedgerName("customers"), true), "is kept for")
+	d.expectError(write("f", strings.Repeat("long", 16), false), "at most 63")
 	d.expectError(write("f", "theirs", false), "add --replace")
 	d.expectError(write("f", "f", false), "add --replace")
 	d.must(write("f", "theirs", true))
@@ -269,6 +277,88 @@ func outReplacesOnlyItsOwn(t *testing.T, d database) {
 	d.exec("create view broken as select n, id, cast(cast(n as varchar) || 'x' as date) as paid from f")
 	d.expectError(write("broken", "theirs", false), "the join failed")
 	d.expect("after a failure", d.rows("n customers_city", "theirs"), "1 Leeds")
+}
+
+func outSparesCurrentTable(t *testing.T, d database) {
+	h := d.customers("UTC")
+	settings := history.Defaults()
+	settings.Key, settings.Strategy, settings.CurrentTable = []string{"id"}, history.Check, "other_now"
+	_, err := history.Record(t.Context(), d.Session, history.Run{
+		Table: engine.Relation{Name: "other"}, Settings: settings, Source: history.Source{Query: "select 7 as id"},
+	})
+	d.must(err)
+	for _, place := range []engine.Relation{{Name: "OTHER_NOW"}, {Schema: "trial", Name: "other_now"}, {Name: "to_come"}} {
+		out := query.Stored{Relation: place, Replace: true, CurrentTables: []engine.Relation{{Schema: "trial", Name: "to_come"}}}
+		_, err = h.Dimension(t.Context(), query.Dimension{}, out)
+		d.expectError(err, "the current table")
+	}
+	d.expect("the current table", d.rows("id", "other_now"), "7")
+}
+
+func outKeepsViews(t *testing.T, d database) {
+	out := query.Stored{Relation: engine.Relation{Name: "dim"}}
+	_, err := d.customers("UTC").Dimension(t.Context(), query.Dimension{}, out)
+	d.must(err)
+	d.exec("create view live as select id, city from dim where is_current; create view cities as select city from live")
+	_, err = d.record("customers", "UTC", "id, city", "2026-04-01", "(1, 'Hull'), (2, 'Cork')").Dimension(t.Context(), query.Dimension{}, out)
+	d.must(err)
+	d.expect("the view", d.rows("city", "cities order by city"), "Cork", "Hull")
+}
+
+func outReplacesOnlyItsOwnFiles(t *testing.T, d database) {
+	h, folder := d.customers("UTC"), t.TempDir()
+	d.table("f", "n integer, id integer, paid date", "1, 1, '2026-02-01'")
+	const theirs = "id,city\n1,Leeds\n"
+	for _, name := range []string{"out.parquet", "out.json", "out [1].CSV"} {
+		out := query.File{Path: filepath.Join(folder, name)}
+		d.must(os.WriteFile(out.Path, []byte(theirs), 0o600))
+		_, err := joinOf(factsOf("f"), h).Run(t.Context(), out)
+		d.expectError(err, "add --replace")
+		left, err := os.ReadFile(out.Path)
+		d.must(err)
+		d.expect("after a refusal", []string{string(left)}, theirs)
+
+		_, err = joinOf(query.Facts{Query: "select * from f where false"}, h).Run(t.Context(), query.File{Path: out.Path, Replace: true})
+		d.must(err)
+		_, err = h.Dimension(t.Context(), query.Dimension{}, out)
+		d.must(err)
+		_, err = h.MiniDimension(t.Context(), []string{"city"}, "", out)
+		d.must(err)
+		for range 2 {
+			_, err = joinOf(factsOf("f"), h).Run(t.Context(), out)
+			d.must(err)
+		}
+	}
+}
+
+func timesBeyondTheCalendar(_ *testing.T, d database) {
+	h := d.customers("UTC")
+	d.table("f", "n integer, id integer, paid timestamp", "1, 1, 'infinity'", "2, 1, '-infinity'", "3, 1, '9999-12-31 23:59:59.999999'", "4, 1, '0001-01-01'")
+	got, _ := d.join("n asof_match", joinOf(factsOf("f"), h))
+	d.expect("the join", got, "1 null_time", "2 null_time", "3 null_time", "4 assumed_first")
+}
+
+func sumsAtTheLimits(t *testing.T, d database) {
+	impact := query.Impact{Facts: factsOf("f"), Lookup: query.Lookup{History: d.customers("UTC"), Time: "paid"}, By: []string{"city"}, Sum: "amount"}
+	run := func(out *report.Sections) error { _, err := impact.Run(t.Context(), out); return err }
+	for _, amount := range []string{"nan", "-infinity", "1e30"} {
+		d.table("f", "n integer, id integer, paid date, amount double precision", "1, 1, '2026-02-01', '"+amount+"'")
+		d.expectError(run(report.NewSections(report.JSON, io.Discard)), "has no exact sum")
+	}
+	const large = "9999999999999999999.000000000000000001"
+	d.table("f", "n integer, id integer, paid date, amount decimal(38, 18)", "1, 1, '2026-02-01', "+large)
+	d.expect("the total", d.lines("kind misplaced misplaced_percent", run)[2:3], "total "+large+" 100.00")
+}
+
+func factsRepeatName(t *testing.T, d database) {
+	join := joinOf(query.Facts{Name: "the query", Query: "select 1 as id, date '2026-02-01' as paid, 1 as x, 2 as x"}, d.customers("UTC"))
+	if d.Name() == "duckdb" { // which numbers them
+		got, _ := d.join("x x_1", join)
+		d.expect("the join", got, "1 2")
+		return
+	}
+	_, err := join.Run(t.Context(), query.Stored{Relation: engine.Relation{Name: "out"}})
+	d.expectError(err, `the query: two columns are named "x"`)
 }
 
 func filesInAndOut(t *testing.T, d database) {

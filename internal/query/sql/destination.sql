@@ -13,9 +13,12 @@ create {{.Kind}} {{.Built}} as
 {{end}}
 
 {{define "put in place"}}
+{{range .SetAside}}{{.SQL}};{{end}}
 {{with .Old}}drop {{$.OldKind}} {{.}};{{end}}
 comment on {{.Kind}} {{.Built}} is {{.Comment}};
 alter {{.Kind}} {{.Built}} rename to {{.Name}}
+{{- range .Restore}};
+{{.SQL}}{{end}}
 {{end}}
 
 {{define "duckdb comment"}}

@@ -11,6 +11,10 @@ left join (
   {{- end}}
 {{end}}
 
+{{define "inexact"}}
+select cast({{.Amount}} as varchar) from {{.From}} where abs({{.Amount}}) >= 1e26 limit 1
+{{end}}
+
 {{define "flows"}}
 select asof_0_asof_match as how, asof_0_asof_then as was, asof_0_asof_now as is_now, asof_0_asof_is_live as is_live,
   count(*) as facts, coalesce(sum({{.Amount}}), 0) as amount,
@@ -64,7 +68,7 @@ select
   case place_rank when 2 then '(deleted)' when 3 then '(unmatched)' else place end as value,
   case to_rank when 2 then '(deleted)' else to_place end as reported_under,
   at_the_time, today, today - at_the_time as difference, facts_at_the_time, facts_today,
-  misplaced, cast(100.0 * misplaced / nullif(whole.amount, 0) as decimal(38, 2)) as misplaced_percent,
+  misplaced, cast(100 * cast(misplaced as double precision) / nullif(whole.amount, 0) as decimal(38, 2)) as misplaced_percent,
   misplaced_facts, cast(100.0 * misplaced_facts / nullif(whole.facts, 0) as decimal(38, 2)) as misplaced_facts_percent
 from lines cross join whole
 order by part, place_rank, at_the_time desc, abs(misplaced) desc, misplaced_facts desc, place, to_rank, to_place
