@@ -106,14 +106,7 @@ func withFacts(ctx context.Context, facts Facts, given []Lookup, measures []stri
 			return err
 		}
 	}
-	if err = use(opened, lookups); err != nil && strings.Contains(err.Error(), "asof: versions overlap") {
-		for _, l := range lookups { // the macro's guard names one key, and not its history
-			if refusal := l.History.refuseOverlaps(ctx); refusal != nil {
-				return refusal
-			}
-		}
-	}
-	return err
+	return use(opened, lookups)
 }
 
 func (l *lookup) note(used *uses) {
@@ -171,6 +164,10 @@ func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []db
 	}
 	histories := make([]dbt.Arguments, len(lookups))
 	for i, l := range lookups {
+		// The macro's own guard sees only the keys that the engine reads, which depends on the facts.
+		if err := l.History.refuseOverlaps(ctx); err != nil {
+			return "", err
+		}
 		method, err := l.History.method(ctx)
 		if err != nil {
 			return "", err

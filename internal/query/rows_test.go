@@ -127,6 +127,11 @@ func overlapIsRefused(t *testing.T, d database) {
 			t.Fatal("a refused command made its table")
 		}
 	}
+	// Of these facts the engine knows the one key, and reads no other from the history.
+	many := query.Facts{Query: "select * from (select id, paid from f cross join generate_series(1, 1000000) as s (i)) as many where id = 1"}
+	impact := query.Impact{Facts: many, Lookup: query.Lookup{History: d.foreign("h", query.Layout{}, "id"), Time: "paid"}, By: []string{"id"}}
+	_, err := impact.Run(t.Context(), report.NewSections(report.JSON, io.Discard))
+	d.expectError(err, "versions that overlap")
 }
 
 func inclusiveEnds(t *testing.T, d database) {

@@ -34,14 +34,9 @@ func (l *lookup) example() string {
 	return spelt(l.key) + " || ' at ' || " + spelt([]history.Term{l.time})
 }
 
-// manyFacts is the size from which a join leaves overlaps to the macro's guard. The guard sees every key that
-// the engine reads, but for a few facts it may read only some, and a refusal should not depend on that.
-const manyFacts = 1_000_000
-
 // tallied describes a relation that has a row for each fact, or for each group of them.
 type tallied struct{ From, Match, Count, Example string }
 
-// tally is the last look at a join before its result is let out.
 func (l *lookup) tally(ctx context.Context, of tallied) (Tally, error) {
 	h := l.History
 	t := Tally{h.table.String(), map[string]int64{}, map[string][]string{}, h.isForeign && !strings.Contains(h.validity.To, "interval")}
@@ -58,9 +53,6 @@ func (l *lookup) tally(ctx context.Context, of tallied) (Tally, error) {
 			err = engine.Scan(ctx, h.session, render("examples", map[string]any{"Of": of, "Cause": cause}), &first, &last)
 			t.Examples[cause] = slices.Compact([]string{shortTime(first).String, shortTime(last).String})
 		}
-	}
-	if err == nil && t.Facts() < manyFacts {
-		err = h.refuseOverlaps(ctx)
 	}
 	return t, err
 }
