@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"asof/internal/engine"
 	"asof/internal/history"
@@ -28,8 +28,6 @@ type Facts struct {
 // openFacts are facts that the session can read.
 type openFacts struct {
 	scope
-	// inUTC are a file's columns whose times had offsets, and were read as UTC.
-	inUTC   []string
 	scratch string
 }
 
@@ -45,7 +43,8 @@ type uses struct {
 func (f Facts) open(ctx context.Context, session engine.Session, used uses) (opened *openFacts, err error) {
 	opened = &openFacts{scope: scope{session: session, name: f.Name}}
 	query := f.Query
-	switch reader := (&factReader{Facts: f, used: used, into: opened}); {
+	reader := &factReader{Facts: f, used: used}
+	switch {
 	case f.File == nil:
 	case isEmbedded(session):
 		err = reader.read(ctx, session, func(typed *source.Typed, isSure bool) error {
@@ -69,18 +68,39 @@ func (f Facts) open(ctx context.Context, session engine.Session, used uses) (ope
 		})
 	}
 	if err == nil {
-		opened.from = "(\n" + query + "\n) as facts"
-		opened.columns, err = session.Describe(ctx, query)
+		err = opened.describe(ctx, query)
 	}
-	for i, column := range opened.columns {
-		if slices.Contains(engine.Names(opened.columns[:i]), column.Name) {
-			err = wrongCallf("two columns are named %q; give each a name of its own", column.Name)
-		}
+	if err == nil && reader.inUTC != nil {
+		err = opened.describe(ctx, opened.withInstants(reader.inUTC))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", f.Name, err), opened.close(ctx))
 	}
 	return opened, nil
+}
+
+func (f *openFacts) describe(ctx context.Context, query string) (err error) {
+	f.from = "(\n" + query + "\n) as facts"
+	f.columns, err = f.session.Describe(ctx, query)
+	names := engine.Names(f.columns)
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return wrongCallf("two columns are named %q; give each a name of its own", name)
+		}
+	}
+	return err
+}
+
+// withInstants gives back their zone to the times that were read as UTC.
+func (f *openFacts) withInstants(inUTC []string) string {
+	columns := make([]named, len(f.columns))
+	for i, column := range f.columns {
+		columns[i] = named{history.Term{SQL: f.session.Quote(column.Name)}, column.Name}
+		if column.Type.Kind == engine.Timestamp && slices.Contains(inUTC, column.Name) {
+			columns[i].SQL = "timezone('UTC', cast(" + columns[i].SQL + " as timestamp))"
+		}
+	}
+	return renamed(f.session, "select * from "+f.from, columns)
 }
 
 func (f *openFacts) close(ctx context.Context) error {
@@ -100,17 +120,13 @@ func (f *openFacts) time(ctx context.Context, text string, h *History) (term his
 		return term, "", wrongCallf("--time names %q, which holds %s and not times; convert it, as in --time %s",
 			text, term.Type.Name, source.ShellWord("cast("+text+" as timestamp)"))
 	}
-	inZone := func(zone, value string) string { return "timezone(" + f.session.Literal(zone) + ", " + value + ")" }
 	onClock, isInstant := term.SQL, term.Type.Kind == engine.TimestampTZ
 	if !isInstant && term.Type.Scale != engine.TimestampType().Scale {
 		onClock = "cast(" + onClock + " as timestamp)"
 	}
-	if containsFold(f.inUTC, text) {
-		onClock, isInstant = inZone("UTC", onClock), true
-	}
 	// timezone turns an instant into a wall-clock time, and the other way round.
 	if isInstant != (h.validity.Clock.Kind == engine.TimestampTZ) {
-		onClock = inZone(h.zone.String(), onClock)
+		onClock = "timezone(" + f.session.Literal(h.zone.String()) + ", " + onClock + ")"
 	}
 	return term, onClock, nil
 }
@@ -119,8 +135,9 @@ func (f *openFacts) time(ctx context.Context, text string, h *History) (term his
 type factReader struct {
 	Facts
 	used    uses
-	into    *openFacts
 	extract *source.Extract
+	// inUTC are the columns whose times had offsets, and were read as UTC.
+	inUTC []string
 }
 
 // read may first give load a guess, which fails if it is wrong.
@@ -198,9 +215,9 @@ func (r *factReader) findOffsets(ctx context.Context, embedded engine.Session) e
 	if err != nil {
 		return err
 	}
-	for _, name := range r.used.times {
-		_, isColumn := asText[name]
-		if t, _ := r.extract.NativeType(name); !isColumn || t.IsTime() {
+	for _, name := range r.extract.Names() {
+		asWord := regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(name) + `($|\W)`) // a time may be an expression
+		if t, _ := r.extract.NativeType(name); t.IsTime() || !slices.ContainsFunc(r.used.times, asWord.MatchString) {
 			continue
 		}
 		var with, without string
@@ -212,7 +229,7 @@ func (r *factReader) findOffsets(ctx context.Context, embedded engine.Session) e
 			return fmt.Errorf("column %q has times with an offset (%s) and without (%s), and the history is not in UTC; write them all one way", name, with, without)
 		}
 		if with != "" {
-			r.into.inUTC = append(r.into.inUTC, strings.ToLower(name))
+			r.inUTC = append(r.inUTC, name)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"asof/dbt"
 	"asof/internal/engine"
@@ -41,9 +42,8 @@ func (m Impact) Run(ctx context.Context, out *report.Sections) (tally Tally, err
 		}
 		return inTransaction(ctx, h.session, func(w *work) error {
 			value := label(w, by)
-			withToday := render("with today", map[string]any{"D": w, "V": h.validity, "Table": h.table.SQL(w), "Key": h.exactKey(), "Value": value})
 			query, err := joined(ctx, facts, lookups, []dbt.Arguments{{
-				"history": withToday,
+				"history": h.withToday(value),
 				"columns": map[string]string{"asof_then": value, "asof_now": "asof_today.asof_value", "asof_is_live": "asof_today.asof_is_live"},
 			}})
 			if err != nil {
@@ -61,6 +61,15 @@ func (m Impact) Run(ctx context.Context, out *report.Sections) (tally Tally, err
 		})
 	})
 	return tally, asFailureOf("the join", err)
+}
+
+// withToday can stand for the history, and adds today's value to each version.
+func (h *History) withToday(value string) string {
+	data := map[string]any{"D": h.session, "V": h.validity, "Table": h.table.SQL(h.session), "Key": h.exactKey(), "Value": value, "Now": ""}
+	if h.isForeign { // its versions may be planned ahead, while a snapshot's open one is what the source has
+		data["Now"] = "timestamp " + h.session.Literal(h.now.In(h.zone).Format(time.DateTime+".999999"))
+	}
+	return render("with today", data)
 }
 
 // amount is exact. A float counts as the shortest decimal that spells it, so 0.1 and 0.2 make 0.3.

@@ -18,24 +18,25 @@ import (
 func TestRows(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, d database) {
 		for name, test := range map[string]func(*testing.T, database){
-			"a customer moves":                customerMoves,
-			"each cause":                      eachCause,
-			"an overlap is refused":           overlapIsRefused,
-			"inclusive ends":                  inclusiveEnds,
-			"instants and wall clocks":        instantsAndWallClocks,
-			"keys of unlike types":            unlikeKeys,
-			"one history twice":               oneHistoryTwice,
-			"floats are summed exactly":       floatsAreSummedExactly,
-			"facts carry a mini-key":          factsCarryMiniKey,
-			"a dimension reaches to creation": dimensionReachesToCreation,
-			"out replaces only its own":       outReplacesOnlyItsOwn,
-			"out spares a current table":      outSparesCurrentTable,
-			"out keeps the views over it":     outKeepsViews,
-			"out replaces only its own files": outReplacesOnlyItsOwnFiles,
-			"times beyond the calendar":       timesBeyondTheCalendar,
-			"sums at the limits":              sumsAtTheLimits,
-			"facts repeat a name":             factsRepeatName,
-			"files in and out":                filesInAndOut,
+			"a customer moves":                  customerMoves,
+			"each cause":                        eachCause,
+			"an overlap is refused":             overlapIsRefused,
+			"inclusive ends":                    inclusiveEnds,
+			"instants and wall clocks":          instantsAndWallClocks,
+			"keys of unlike types":              unlikeKeys,
+			"one history twice":                 oneHistoryTwice,
+			"floats are summed exactly":         floatsAreSummedExactly,
+			"facts carry a mini-key":            factsCarryMiniKey,
+			"a dimension reaches to creation":   dimensionReachesToCreation,
+			"out replaces only its own":         outReplacesOnlyItsOwn,
+			"out spares a current table":        outSparesCurrentTable,
+			"out keeps the views over it":       outKeepsViews,
+			"out replaces only its own files":   outReplacesOnlyItsOwnFiles,
+			"times beyond the calendar":         timesBeyondTheCalendar,
+			"today in a table that plans ahead": todayWithPlannedVersions,
+			"sums at the limits":                sumsAtTheLimits,
+			"facts repeat a name":               factsRepeatName,
+			"files in and out":                  filesInAndOut,
 		} {
 			t.Run(name, func(t *testing.T) {
 				d := d.in(t)
@@ -182,6 +183,11 @@ func instantsAndWallClocks(t *testing.T, d database) {
 		got, _ := d.join("n city", joinOf(facts, h))
 		d.expect(facts.Name, got, "1 Leeds", "2 York")
 	}
+	either := joinOf(fileOf(t, d, "either.csv", "n,id,Paid,due\n1,1,2026-02-28T14:59:59Z,\n2,1,,2026-02-28T15:00:00Z\n"), h)
+	either.Lookups[0].Time = `coalesce("Paid", due)`
+	got, _ := d.join("n city", either)
+	d.expect("an expression", got, "1 Leeds", "2 York")
+
 	mixed := fileOf(t, d, "mixed.csv", "n,id,paid\n1,1,2026-02-28T14:59:59Z\n2,1,2026-03-01 00:00:00\n")
 	_, err := joinOf(mixed, h).Run(t.Context(), query.Stored{Relation: engine.Relation{Name: "out"}})
 	d.expectError(err, "times with an offset")
@@ -341,6 +347,17 @@ func timesBeyondTheCalendar(_ *testing.T, d database) {
 	d.table("f", "n integer, id integer, paid timestamp", "1, 1, 'infinity'", "2, 1, '-infinity'", "3, 1, '9999-12-31 23:59:59.999999'", "4, 1, '0001-01-01'")
 	got, _ := d.join("n asof_match", joinOf(factsOf("f"), h))
 	d.expect("the join", got, "1 null_time", "2 null_time", "3 null_time", "4 assumed_first")
+}
+
+func todayWithPlannedVersions(t *testing.T, d database) {
+	d.table("prices", "id integer, tier text, valid_from date, valid_to date",
+		"1, 'old', '2020-01-01', '2021-01-01'", "1, 'now', '2021-01-01', '2090-01-01'", "1, 'planned', '2090-01-01', null",
+		"2, 'until', '2020-01-01', '2095-01-01'", "3, 'ended', '2020-01-01', '2021-01-01'", "3, 'empty', '2090-01-01', '2090-01-01'")
+	d.table("f", "n integer, id integer, paid date", "1, 1, '2020-06-01'", "2, 2, '2020-06-01'", "3, 3, '2020-06-01'")
+	impact := query.Impact{Facts: factsOf("f"), Lookup: query.Lookup{History: d.foreign("prices", query.Layout{}, "id"), Time: "paid"}, By: []string{"tier"}}
+	got := d.lines("kind value reported_under today", func(out *report.Sections) error { _, err := impact.Run(t.Context(), out); return err })
+	d.expect("the impact", sorted(got), "flow ended (deleted) -", "flow old now -", "total - - 3",
+		"value (deleted) - 1", "value ended - 0", "value now - 1", "value old - 0", "value until - 1")
 }
 
 func sumsAtTheLimits(t *testing.T, d database) {

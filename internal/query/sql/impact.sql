@@ -1,13 +1,14 @@
-{{/* Each version beside the value of its key's open version, which a deleted key lacks. */}}
+{{/* Each version beside the value of its key's first version that has not ended, which a deleted key lacks. */}}
 {{define "with today"}}
 {{.Table}} as t
 left join (
-  select {{range $i, $part := .Key}}{{$part}} as asof_today_{{$i}}, {{end}}{{.Value}} as asof_value, true as asof_is_live
+  select {{range $i, $part := .Key}}{{$part}} as asof_today_{{$i}}, {{end}}{{.Value}} as asof_value, not {{.V.IsMarker}} as asof_is_live,
+    row_number() over (partition by {{join .Key ", "}} order by {{.V.From}}) as asof_place
   from {{.Table}} as t
-  where {{.V.IsOpen}} and not {{.V.IsMarker}}
-) as asof_today on
-  {{- range $i, $part := .Key}}{{if $i}} and{{end}}
-  {{if eq (len $.Key) 1}}{{$part}} = asof_today_0{{else}}{{$.D.JoinOrBothNull $part (print "asof_today_" $i)}}{{end}}
+  where {{.V.IsOpen}}{{with .Now}} or {{$.V.To}} > {{$.V.From}} and {{$.V.To}} > {{.}}{{end}}
+) as asof_today on asof_place = 1 and asof_is_live
+  {{- range $i, $part := .Key}}
+  and {{if eq (len $.Key) 1}}{{$part}} = asof_today_0{{else}}{{$.D.JoinOrBothNull $part (print "asof_today_" $i)}}{{end}}
   {{- end}}
 {{end}}
 
