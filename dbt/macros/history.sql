@@ -42,12 +42,16 @@
     'start': start,
     'stop': stop,
     'is_marker': is_deleted and asof.is_marker(is_deleted),
-    'version_id': version_id or asof.hash_of(key + [valid_from]),
+    'version_id': version_id or asof.hash_of(key + [asof.epoch_of(start)]),
     'columns': columns,
     'types': types,
     'config': snapshot,
   }) }}
 {% endmacro %}
+
+
+{# The text of an instant depends on the session's zone, and this does not. #}
+{% macro epoch_of(start) %}extract(epoch from nullif({{ start }}, timestamp '0001-01-01')){% endmacro %}
 
 
 {% macro far_end_as_null(stop, far="timestamp '2099-12-31'") -%}

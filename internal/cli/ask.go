@@ -61,7 +61,16 @@ func (k *asker) ask(ctx context.Context, name string, answer question) error {
 func (k *asker) withHistories(ctx context.Context, how access, names []string, use func(engine.Session, []*query.History) error) error {
 	err := k.withSession(ctx, how, func(session engine.Session) (err error) {
 		histories := make([]*query.History, len(names))
+		own, err := session.Zone(ctx)
+		if err != nil {
+			return err
+		}
 		for i := len(names) - 1; i >= 0; i-- { // the session is left in the zone of the first
+			if i+1 < len(names) { // a table with no zone of its own must not take its neighbour's
+				if err := session.SetZone(ctx, own); err != nil {
+					return err
+				}
+			}
 			if histories[i], err = k.open(ctx, session, names[i], len(names) == 1); err != nil {
 				return err
 			}

@@ -19,6 +19,8 @@ type result struct {
 	columns []string
 	// order is for destinations that have one. It may name further columns of the query.
 	order string
+	// zone is that of the versions' times, if the rows are versions.
+	zone string
 	// inspect, if set, gets a relation that holds the rows.
 	inspect func(from string) error
 }
@@ -71,8 +73,17 @@ type Stored struct {
 	Snapshots, CurrentTables []engine.Relation
 }
 
-// madeByAsof is the comment by which asof knows a table or view that it may make again.
-const madeByAsof = "Made by asof, which may replace it."
+// madeByAsof begins the comment by which asof knows a table or view that it may make again. A dimension's goes on with its zone.
+const (
+	madeByAsof = "Made by asof, which may replace it."
+	inZone     = " Time zone: "
+)
+
+func commentOn(ctx context.Context, session engine.Session, stored engine.Relation) (comment string, err error) {
+	query := render(session.Name()+" comment", map[string]any{"D": session, "Relation": stored, "SQL": stored.SQL(session)})
+	err = engine.Scan(ctx, session, query, &comment)
+	return comment, err
+}
 
 // longestName is the most bytes that every engine keeps of a name.
 const longestName = 63
@@ -147,11 +158,10 @@ func (s Stored) examine(ctx context.Context, session engine.Session) (isHistory,
 	if !exists {
 		return false, true, err
 	}
-	var comment string
 	stored := s.Beside(entry.Name)
-	query := render(session.Name()+" comment", map[string]any{"D": session, "Relation": stored, "SQL": stored.SQL(session)})
-	if err := engine.Scan(ctx, session, query, &comment); err != nil || entry.IsView {
-		return false, comment == madeByAsof, err
+	comment, err := commentOn(ctx, session, stored)
+	if isOurs = strings.HasPrefix(comment, madeByAsof); err != nil || entry.IsView {
+		return false, isOurs, err
 	}
 	table, err := history.Open(ctx, session, stored)
 	if err != nil {
@@ -162,7 +172,6 @@ func (s Stored) examine(ctx context.Context, session engine.Session) (isHistory,
 		settings = table.Last.Settings
 	}
 	_, notHistory := table.Validity(settings)
-	isOurs = comment == madeByAsof
 	return notHistory == nil && (table.Last != nil || !isOurs), isOurs, nil
 }
 
@@ -177,6 +186,9 @@ func (s Stored) deliver(ctx context.Context, w *work, r result) error {
 	data := map[string]any{
 		"Kind": kinds[s.View], "Built": built, "Query": r.selectFrom(w, r.subquery(), false),
 		"Name": w.Quote(s.Name), "Comment": w.Literal(madeByAsof),
+	}
+	if r.zone != "" {
+		data["Comment"] = w.Literal(madeByAsof + inZone + r.zone)
 	}
 	if exists {
 		data["OldKind"], data["Old"] = kinds[old.IsView], s.Beside(old.Name).SQL(w)

@@ -51,7 +51,7 @@ func (h *History) Dimension(ctx context.Context, d Dimension, to Destination) (r
 	if err != nil {
 		return 0, err
 	}
-	r := result{query: renamed(h.session, query, shown), columns: namesOf(shown)}
+	r := result{query: renamed(h.session, query, shown), columns: namesOf(shown), zone: h.zone.String()}
 	for _, part := range shown[1 : 1+len(h.keys)] {
 		r.order += h.session.Quote(part.Name) + ", "
 	}

@@ -50,6 +50,9 @@ func OpenForeign(ctx context.Context, session engine.Session, table *history.Tab
 	settings.Meta = history.MetaColumns{
 		ID: cmp.Or(layout.VersionID, layout.ValidFrom), UpdatedAt: layout.ValidFrom, ValidFrom: layout.ValidFrom, ValidTo: layout.ValidTo,
 	}
+	if err := useDimensionZone(ctx, session, table); err != nil {
+		return nil, err
+	}
 	h, err := Open(ctx, session, table, settings)
 	if err != nil {
 		return nil, err
@@ -60,6 +63,15 @@ func OpenForeign(ctx context.Context, session engine.Session, table *history.Tab
 	bookkeeping := slices.Concat(meta.Names(), []string{layout.IsDeleted}, dimensionColumns())
 	h.columns = slices.DeleteFunc(h.columns, func(c engine.Column) bool { return containsFold(bookkeeping, c.Name) })
 	return h, h.readValidity(ctx, layout)
+}
+
+// useDimensionZone reads a dimension that asof made on the clock of its history.
+func useDimensionZone(ctx context.Context, session engine.Session, table *history.Table) error {
+	comment, err := commentOn(ctx, session, table.Relation)
+	if zone, found := strings.CutPrefix(comment, madeByAsof+inZone); found {
+		_, _, err = table.UseZone(ctx, zone)
+	}
+	return err
 }
 
 func (l Layout) check(ctx context.Context, table scope) error {

@@ -34,6 +34,8 @@ func TestRows(t *testing.T) {
 			"out replaces only its own files":   outReplacesOnlyItsOwnFiles,
 			"times beyond the calendar":         timesBeyondTheCalendar,
 			"today in a table that plans ahead": todayWithPlannedVersions,
+			"a dimension keeps its zone":        dimensionKeepsZone,
+			"made-up ids ignore the zone":       idsIgnoreZone,
 			"sums at the limits":                sumsAtTheLimits,
 			"facts repeat a name":               factsRepeatName,
 			"files in and out":                  filesInAndOut,
@@ -191,6 +193,40 @@ func instantsAndWallClocks(t *testing.T, d database) {
 	mixed := fileOf(t, d, "mixed.csv", "n,id,paid\n1,1,2026-02-28T14:59:59Z\n2,1,2026-03-01 00:00:00\n")
 	_, err := joinOf(mixed, h).Run(t.Context(), query.Stored{Relation: engine.Relation{Name: "out"}})
 	d.expectError(err, "times with an offset")
+}
+
+func dimensionKeepsZone(t *testing.T, d database) {
+	d.table("f", "n integer, id integer, paid timestamptz", "1, 1, '2026-02-28 14:59:59+00'", "2, 1, '2026-02-28 15:00:00+00'")
+	for _, isView := range []bool{false, true} {
+		_, err := d.customers("Asia/Tokyo").Dimension(t.Context(), query.Dimension{}, query.Stored{Relation: engine.Relation{Name: "dim"}, View: isView})
+		d.must(err)
+		d.must(d.SetZone(t.Context(), "America/New_York"))
+		open := history.Open
+		if isView {
+			open = history.OpenView
+		}
+		table, err := open(t.Context(), d.Session, engine.Relation{Name: "dim"})
+		d.must(err)
+		dim, err := query.OpenForeign(t.Context(), d.Session, table, []string{"id"}, query.Layout{})
+		d.must(err)
+		got, _ := d.join("n city", joinOf(factsOf("f"), dim))
+		d.expect("the join", got, "1 Leeds", "2 York")
+	}
+}
+
+func idsIgnoreZone(t *testing.T, d database) {
+	d.table("h", "id integer, valid_from timestamptz, valid_to timestamptz",
+		"1, null, '2026-01-01 00:00:00+00'", "1, '2026-01-01 00:00:00+00', '2026-01-01 00:00:00.000001+00'", "1, '2026-01-01 00:00:00.000001+00', null")
+	ids := map[string]bool{}
+	for _, zone := range []string{"UTC", "Asia/Tokyo"} {
+		d.must(d.SetZone(t.Context(), zone))
+		_, err := d.foreign("h", query.Layout{}, "id").Dimension(t.Context(), query.Dimension{}, query.Stored{Relation: engine.Relation{Name: "dim"}})
+		d.must(err)
+		for _, id := range d.rows("surrogate_key", "dim") {
+			ids[id] = true
+		}
+	}
+	d.expect("the ids of three versions", []string{line(len(ids))}, "3")
 }
 
 func unlikeKeys(t *testing.T, d database) {
