@@ -90,6 +90,10 @@ func raceArchive(b *bench, name string, keys int) error {
 		}
 		byDbt.seconds += m.seconds * days / daysOfDbt
 	}
-	b.print("track | dbt, from ten runs | asof | dbt / asof | asof's memory", name, byDbt.time(), whole.time(), byDbt.over(whole), whole.memory())
+	cells := []string{name, "", whole.time(), "", whole.memory()}
+	if byDbt.seconds > 0 {
+		cells[1], cells[3] = byDbt.time(), byDbt.over(whole)
+	}
+	b.print("track | dbt, from ten runs | asof | dbt / asof | asof's memory", cells...)
 	return b.discard(folder)
 }

@@ -128,7 +128,7 @@ func (e *Extract) settleNative(ctx context.Context, c *typedColumn) error {
 	if c.value = c.cell; c.native.Kind == engine.Text {
 		c.value = e.text(c.column)
 	}
-	err := engine.Scan(ctx, e.session, "select count("+c.value+") = 0 from ("+e.rows+")", &c.empty)
+	err := engine.Scan(ctx, e.session, "select count(*) = 0 from (select 1 from ("+e.rows+") where "+c.value+" is not null limit 1)", &c.empty)
 	if c.empty && c.stored != nil {
 		c.value = e.cast("null", *c.stored)
 	}

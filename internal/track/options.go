@@ -214,3 +214,8 @@ func parseType(name string) (engine.Type, bool) {
 	_, err := fmt.Sscanf(strings.Replace(name, "numeric", "decimal", 1), "decimal(%d,%d)", &t.Size, &t.Scale)
 	return t, err == nil && t.Size > 0 && t.Size <= engine.MaxDigits && t.Scale >= 0 && t.Scale <= t.Size
 }
+
+// FirstSettings returns the settings that these options give a new history of these columns.
+func (o Options) FirstSettings(columns []string) history.Settings {
+	return o.over(firstSettings(), columns)
+}
