@@ -173,7 +173,7 @@ func (r *joinRace) out() string {
 }
 
 func (r *joinRace) asof() (measure, error) {
-	return execute("", r.b.binary, "join", "facts", "history", "--db", r.address(), "--on", "id", "--time", "happened_at", "--out", r.out(), "--allow-unmatched")
+	return execute("", r.b.binary, "join", "facts", "history", "--db", r.address(), "--on", "id", "--time", "happened_at", "--out", r.out(), "--replace", "--allow-unmatched")
 }
 
 // byHand gives PostgreSQL the settings that asof takes for itself.
