@@ -31,7 +31,7 @@ var ErrTaken = errors.New("it exists, and is not an empty folder")
 
 // Write writes the project and its data into a folder that is new or empty.
 func Write(dir string, seed uint64) error {
-	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(dir); err == nil {
 		if entries, err := os.ReadDir(dir); errors.Is(err, fs.ErrPermission) {
 			return err
 		} else if err != nil || len(entries) > 0 {
