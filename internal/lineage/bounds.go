@@ -34,30 +34,22 @@ func (s *Select) Bounds() (bounds []Bound) {
 
 func (s *Select) boundsIn(whole *sqltree.Expr, in Condition) (bounds []Bound) {
 	for _, e := range whole.All() {
-		// Each pair is an earlier and a later time.
-		var pairs [][2]*sqltree.Expr
-		switch e.Type {
-		case sqltree.Less, sqltree.LessOrEqual:
-			pairs = append(pairs, [2]*sqltree.Expr{e.Left, e.Right})
-		case sqltree.Greater, sqltree.GreaterOrEqual:
-			pairs = append(pairs, [2]*sqltree.Expr{e.Right, e.Left})
-		case sqltree.Between:
-			pairs = append(pairs, [2]*sqltree.Expr{e.Lower, e.Input}, [2]*sqltree.Expr{e.Input, e.Upper})
-		}
-		for _, pair := range pairs {
-			earlier, later := s.Value(pair[0]), s.Value(pair[1])
+		for _, order := range e.Orderings() {
+			earlier, later := s.Value(order.Earlier), s.Value(order.Later)
 			if earlier.IsValidity() && later.IsValidity() && earlier.Source == later.Source && earlier.IsGuess == later.IsGuess {
 				continue
 			}
-			isInclusive := e.Type != sqltree.Less && e.Type != sqltree.Greater
+			if order.IsRange { // in which NULL is no limit
+				later.Nulls = Never
+			}
 			if in.Join != nil && in.Join.Method == "ASOF" && earlier.Source != nil && earlier.Source.Join == in.Join && earlier.Role != Start {
 				earlier.Role, earlier.IsGuess = Start, true
 			}
 			if earlier.Role == Start {
-				bounds = append(bounds, Bound{e, pair[1], pair[0], earlier, isInclusive, in})
+				bounds = append(bounds, Bound{e, order.Later, order.Earlier, earlier, order.IsInclusive, in})
 			}
 			if later.Role == End {
-				bounds = append(bounds, Bound{e, pair[0], pair[1], later, isInclusive, in})
+				bounds = append(bounds, Bound{e, order.Earlier, order.Later, later, order.IsInclusive, in})
 			}
 		}
 	}

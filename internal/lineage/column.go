@@ -41,6 +41,8 @@ type Value struct {
 	Nulls Nulls
 	// IsGuess is set if the role comes from a name that other things have too, such as end_date.
 	IsGuess bool
+	// IsClock is set for an end that, in an open version, is the time at which it was computed.
+	IsClock bool
 	// Source is the item of the select's from clause that the value is read from.
 	Source *Source
 	// through lists the items of the statement's from clauses that it has passed.
@@ -149,12 +151,15 @@ func (s *Select) Value(e *sqltree.Expr) Value {
 	switch {
 	case e.Type == sqltree.Cast:
 		return first
+	case slices.Contains([]string{"date_trunc", "datetrunc"}, e.Function) && len(values) == 2 && values[1].IsValidity():
+		return values[1]
 	case e.Type == sqltree.Case:
 		return s.caseValue(e, derived)
 	case e.Type == sqltree.Coalesce && first.IsValidity():
 		for _, value := range values[1:] {
 			first.Nulls = min(first.Nulls, value.Nulls)
 		}
+		first.IsClock = first.IsClock || e.Contains((*sqltree.Expr).IsClock)
 		return first
 	case e.Function == "nullif" && first.Role == End:
 		first.Nulls = WhenOpen
@@ -167,7 +172,7 @@ func (s *Select) Value(e *sqltree.Expr) Value {
 	case e.Function == "lead" && len(e.Children) > 0 && (first.Role == Start || len(e.Orders) > 0 && e.Orders[0].Expression.Same(e.Children[0])):
 		first.IsGuess, first.Role, first.Nulls = first.IsGuess || first.Role != Start, End, WhenOpen
 		if e.Default != nil && !e.Default.IsNullLiteral() {
-			first.Nulls = Never
+			first.Nulls, first.IsClock = Never, e.Default.Contains((*sqltree.Expr).IsClock)
 		}
 		return first
 	case slices.Contains([]string{"row_number", "rank", "dense_rank"}, e.Function):
@@ -219,7 +224,7 @@ func (s *Select) caseValue(e *sqltree.Expr, derived Value) Value {
 		if slices.ContainsFunc(e.Branches(), (*sqltree.Expr).IsNullLiteral) {
 			value.Nulls = max(value.Nulls, Perhaps)
 		} else if isGuarded {
-			value.Nulls = Never
+			value.Nulls, value.IsClock = Never, value.IsClock || e.Contains((*sqltree.Expr).IsClock)
 		}
 		return value
 	}
@@ -233,7 +238,7 @@ func (s *Select) caseValue(e *sqltree.Expr, derived Value) Value {
 func (s *Select) Item(e *sqltree.Expr, name string) Value {
 	value, named := s.Value(e), byName(name)
 	isComputed := e.Contains(func(part *sqltree.Expr) bool {
-		return part.Function == "-" || part.Function == "+" || strings.HasPrefix(part.Function, "date")
+		return part.Function == "-" || part.Function == "+" || strings.HasPrefix(part.Function, "date") && !strings.HasSuffix(part.Function, "trunc")
 	})
 	switch {
 	case named.Role == value.Role:

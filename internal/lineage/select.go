@@ -159,12 +159,18 @@ func (s *Select) addItem(item *sqltree.Expr) {
 // In doubt they are not, so that nothing is said of them that may be false.
 func (s *Select) narrow() {
 	keepsFew := s.Qualify != nil || s.Has("DISTINCT") || s.Has("LIMIT")
-	isNarrowed := keepsFew
+	isNarrowed, keepsOpen := keepsFew, !keepsFew
 	for _, condition := range s.Conditions {
 		hasSubquery := condition.Contains(func(e *sqltree.Expr) bool { return e.Type == sqltree.Nested })
 		value := s.Value(condition.Expr)
 		isNarrowed = isNarrowed || hasSubquery || value.Role == Picks || value.Role == Version && condition.Join != nil
-		keepsFew = keepsFew || hasSubquery
+		keepsOpen = keepsOpen && !hasSubquery && !condition.Contains(func(e *sqltree.Expr) bool {
+			role := s.Value(e).Role
+			return e.IsColumn() && role != None && role != Start
+		})
+		if hasSubquery && !s.namesOnlyOthers(condition.Expr) {
+			keepsFew = true
+		}
 		markNarrowed(value.through)
 	}
 	for _, source := range s.Sources {
@@ -181,9 +187,20 @@ func (s *Select) narrow() {
 		markNarrowed(s.Sources)
 	}
 	s.shape.IsHistory = len(s.Sources) > 0 && s.Sources[0].Shape.IsHistory && !isNarrowed && !s.Aggregates()
-	for i := 0; isNarrowed && i < len(s.shape.columns); i++ {
+	for i := 0; isNarrowed && !keepsOpen && i < len(s.shape.columns); i++ {
 		s.shape.columns[i].Nulls = min(s.shape.columns[i].Nulls, Perhaps)
 	}
+}
+
+// namesOnlyOthers reports a comparison of a column that is no history's with a subquery, as in t > (select max(t) ...).
+func (s *Select) namesOnlyOthers(condition *sqltree.Expr) bool {
+	if len(condition.Orderings()) != 1 {
+		return false
+	}
+	return condition.Contains((*sqltree.Expr).IsColumn) && !condition.Contains(func(e *sqltree.Expr) bool {
+		source := s.Value(e).Source
+		return e.IsColumn() && (source == nil || source.Shape.IsHistory)
+	})
 }
 
 func usingColumns(join *sqltree.Table) []string {

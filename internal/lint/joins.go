@@ -36,13 +36,33 @@ func (c selectCheck) checkEnd(b lineage.Bound) {
 		return cmp.Or(strings.Join(strings.Fields(statement.Source(e)), " "), otherwise)
 	}
 	if b.IsInclusive {
-		c.report(at, inclusiveEnd, "a version ends when the next begins, so a time on that boundary matches both; write %s < %s",
-			text(b.Time, "time"), text(b.Limit, "end"))
+		effect, start := "matches both", ""
+		if i := slices.IndexFunc(c.bounds, func(other lineage.Bound) bool {
+			return other.Source == b.Source && other.Role == lineage.Start && !other.IsInclusive
+		}); i >= 0 {
+			effect, start = "gets the old one", text(c.bounds[i].Time, "time")+" >= "+text(c.bounds[i].Limit, "start")+" and "
+		}
+		c.report(at, inclusiveEnd, "a version ends when the next begins, so a time on that boundary %s; write %s%s < %s",
+			effect, start, text(b.Time, "time"), text(b.Limit, "end"))
 	}
 	if b.Nulls == lineage.WhenOpen && !c.handlesNull(b) {
 		c.report(at, nullEnd, "%s is NULL in the current version, which so never matches; write (%s < %[1]s or %[1]s is null)",
 			text(b.Limit, "end"), text(b.Time, "time"))
 	}
+	if c.escapesKey(b) {
+		c.report(at, nullEnd, "and binds before or, so the current version of every key matches; write (%s < %s or %[2]s is null) in brackets",
+			text(b.Time, "time"), text(b.Limit, "end"))
+	}
+}
+
+// escapesKey finds a join on "key and ... or end is null".
+func (c selectCheck) escapesKey(b lineage.Bound) bool {
+	if b.In.Join == nil || b.In.Type != sqltree.Or || c.isOnKey(b.In.Join) {
+		return false
+	}
+	return b.In.Contains((*sqltree.Expr).IsEquality) && slices.ContainsFunc(b.In.Children, func(branch *sqltree.Expr) bool {
+		return branch.Type == sqltree.IsNull && c.Value(branch.Children[0]).Role == lineage.End
+	})
 }
 
 // handlesNull takes any sign that the writer has thought of the open version.
@@ -100,21 +120,68 @@ func (c selectCheck) checkInner(source *lineage.Source) {
 
 func (c selectCheck) checkTimeless(source *lineage.Source) {
 	join := source.Join
-	if join == nil || join.Filters() || join.Method == "ASOF" || !source.Shape.IsHistory || source.IsNarrowed || c.InExpression || !c.isOnKey(join) {
+	if join == nil || join.Filters() || join.Method == "ASOF" || !source.Shape.IsHistory || c.InExpression || !c.isOnKey(join) ||
+		c.keepsUnmatched(source) || c.summarises(source) {
 		return
 	}
 	// An inequality on a column of the history may well be one of time.
-	for _, condition := range c.Conditions {
-		if condition.Join == join && condition.Contains(isInequality) {
-			return
-		}
+	mayBeOfTime := func(e *sqltree.Expr) bool {
+		return e.Orderings() != nil && !c.readsOnly(e, func(other *lineage.Source) bool { return other != source })
 	}
-	c.report(c.reading.Position(joinOffset(join)), timelessJoin,
-		"%s has a row for each version, so this join repeats rows; add a condition on the time, or keep only the current version", c.name(source))
+	switch at := c.reading.Position(joinOffset(join)); {
+	case c.lacksEnd(source):
+		c.report(at, timelessJoin, "every earlier version of %s passes this condition too, so the join repeats rows; compare the time with the end as well", c.name(source))
+	case source.IsNarrowed:
+	case !slices.ContainsFunc(c.Conditions, func(condition lineage.Condition) bool {
+		return condition.Join == join && condition.Contains(mayBeOfTime)
+	}):
+		c.report(at, timelessJoin,
+			"%s has a row for each version, so this join repeats rows; add a condition on the time, or keep only the current version", c.name(source))
+	}
 }
 
-func isInequality(e *sqltree.Expr) bool {
-	return slices.Contains([]string{sqltree.Less, sqltree.LessOrEqual, sqltree.Greater, sqltree.GreaterOrEqual, sqltree.Between}, e.Type)
+// readsOnly reports that each column in e is known to come from a source that fits.
+func (c selectCheck) readsOnly(e *sqltree.Expr, fits func(*lineage.Source) bool) bool {
+	return !e.Contains(func(part *sqltree.Expr) bool {
+		source := c.Value(part).Source
+		return part.IsColumn() && (source == nil || !fits(source))
+	})
+}
+
+// keepsUnmatched finds a left join that only looks for the keys which the history lacks.
+func (c selectCheck) keepsUnmatched(source *lineage.Source) bool {
+	return slices.ContainsFunc(c.Conditions, func(test lineage.Condition) bool {
+		return test.Join == nil && test.Type == sqltree.IsNull && c.Value(test.Children[0]).Source == source &&
+			source.Join.Condition.Contains(test.Children[0].Same)
+	})
+}
+
+// summarises finds a select whose aggregates are all over the history, as in a count of each key's versions.
+func (c selectCheck) summarises(source *lineage.Source) bool {
+	var aggregates []*sqltree.Expr
+	for _, item := range c.Items {
+		aggregates = append(aggregates, slices.DeleteFunc(item.All(), func(e *sqltree.Expr) bool { return !e.IsAggregate() })...)
+	}
+	return len(aggregates) > 0 && !slices.ContainsFunc(aggregates, func(e *sqltree.Expr) bool {
+		return !e.Contains((*sqltree.Expr).IsColumn) || !c.readsOnly(e, func(other *lineage.Source) bool { return other == source })
+	})
+}
+
+// lacksEnd finds a join on the start alone, in a statement with nothing that could choose among its matches.
+func (c selectCheck) lacksEnd(source *lineage.Source) bool {
+	i := slices.IndexFunc(c.bounds, func(b lineage.Bound) bool { return b.Source == source && b.Role == lineage.Start && c.PlacesFacts(b) })
+	if i < 0 || c.bounds[i].Comparison != c.bounds[i].In.Expr || len(c.bounds[i].Comparison.Orderings()) > 1 {
+		return false
+	}
+	return !slices.ContainsFunc(c.reading.Selects, func(s *lineage.Select) bool {
+		chooses := func(condition lineage.Condition) bool {
+			return condition.Expr != c.bounds[i].Comparison && (s.Value(condition.Expr).Role != lineage.None || !condition.IsEquality())
+		}
+		ranks := func(item *sqltree.Expr) bool {
+			return item.Contains(func(e *sqltree.Expr) bool { return e.Class == "WINDOW" })
+		}
+		return s.Aggregates() || s.Has("DISTINCT") || s.Has("LIMIT") || slices.ContainsFunc(s.Conditions, chooses) || slices.ContainsFunc(s.Items, ranks)
+	})
 }
 
 // isOnKey tells a lookup from a join on time alone, as to a calendar.

@@ -45,7 +45,8 @@ func (l *linter) checkSnapshotConfig() {
 	}
 	if settings, err := n.HistorySettings(); err == nil && settings.Deletes == history.IgnoreDeletes {
 		at, _ := l.setting("hard_deletes", "invalidate_hard_deletes")
-		l.report(at, deletesIgnored, "a key that leaves the source stays current in %s for ever; set hard_deletes to invalidate", n.Name)
+		l.report(at, deletesIgnored, "a key that leaves the source stays current in %s for ever; "+
+			"set hard_deletes to invalidate or, if none ever leaves, add the comment 'asof: ignore %s'", n.Name, deletesIgnored)
 	}
 	at, line := l.setting("target_schema")
 	fixed := n.Config.Get("target_schema").Text()
@@ -78,7 +79,8 @@ func (l *linter) setting(keys ...string) (at jinja.Position, line string) {
 	return l.node.At, ""
 }
 
-// mayShareDatabase reports a development target, unless the profile shows that each other target has another database.
+// mayShareDatabase reports a development target whose database another target has too. A server's only target
+// counts, since each developer has a profile, and production's is kept elsewhere.
 func mayShareDatabase(t *profile.Target) bool {
 	if regexp.MustCompile(`(?i)^(prod|prd|live|release)|[-_](prod|prd|production)$`).MatchString(t.Name) {
 		return false
@@ -89,7 +91,7 @@ func mayShareDatabase(t *profile.Target) bool {
 		return []string{output.Get("path").Text(), output.Get("host").Text(), output.Get("port").Text(), output.Get("dbname").Or(output.Get("database")).Text()}
 	}
 	others := outputs.Without(t.Name).Fields()
-	return len(others) == 0 || slices.ContainsFunc(others, func(other document.Field) bool {
+	return len(others) == 0 && t.Type != "duckdb" || slices.ContainsFunc(others, func(other document.Field) bool {
 		return slices.Equal(database(other.Value), database(outputs.Get(t.Name)))
 	})
 }

@@ -17,8 +17,8 @@ func boundary(change string) Break {
 	return Break{"boundary", change, "a unit test with a fact exactly at the time when one version ends and the next begins"}
 }
 
-func innerJoin() Break {
-	return Break{"inner-join", "left join made inner",
+func innerJoin(side string) Break {
+	return Break{"inner-join", side + " join made inner",
 		"a unit test with a row that has no match; or, if the data has such rows, a data test that reconciles the count with the source"}
 }
 

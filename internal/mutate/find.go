@@ -3,6 +3,7 @@ package mutate
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"asof/internal/lineage"
 	"asof/internal/sqltree"
@@ -40,8 +41,8 @@ func changes(reading *lineage.Reading) (all []change) {
 		f := &finder{Select: s, statement: reading.Statement, bounds: s.Bounds()}
 		for _, source := range s.Sources {
 			f.timeJoin(source)
-			if source.Join != nil && source.Join.JoinType == "LEFT" {
-				f.add(innerJoin(), edit{f.statement.LeftWords(source.Join), "inner"})
+			if source.Join != nil && (source.Join.JoinType == "LEFT" || source.Join.JoinType == "RIGHT") {
+				f.add(innerJoin(strings.ToLower(source.Join.JoinType)), edit{f.statement.OuterWords(source.Join), "inner"})
 			}
 		}
 		for _, item := range s.Items {
@@ -81,6 +82,7 @@ func (f *finder) reduce(kind Break, e, to *sqltree.Expr) {
 // timeJoin breaks the conditions that choose a source's version by a fact's time.
 func (f *finder) timeJoin(source *lineage.Source) {
 	bounds := slices.DeleteFunc(slices.Clone(f.bounds), func(b lineage.Bound) bool { return b.Source != source || !f.PlacesFacts(b) })
+	bounds = append(bounds, f.computedEnds(bounds)...)
 	has := func(role lineage.Role) bool {
 		return slices.ContainsFunc(bounds, func(b lineage.Bound) bool { return b.Role == role })
 	}
@@ -106,6 +108,24 @@ func (f *finder) timeJoin(source *lineage.Source) {
 	f.add(currentVersion(), toCurrent...)
 }
 
+// computedEnds finds the limits that close a join's starts but are no plain end, as when a second is taken off.
+func (f *finder) computedEnds(starts []lineage.Bound) (ends []lineage.Bound) {
+	if len(starts) == 0 || slices.ContainsFunc(starts, func(b lineage.Bound) bool { return b.Role == lineage.End }) {
+		return nil
+	}
+	for _, condition := range f.Conditions {
+		for _, e := range condition.All() {
+			for _, order := range e.Orderings() {
+				if value := f.Value(order.Later); value.Role == lineage.Version && value.Source == starts[0].Source && order.Earlier.Same(starts[0].Time) {
+					value.Role = lineage.End
+					ends = append(ends, lineage.Bound{Comparison: e, Time: order.Earlier, Limit: order.Later, Value: value, IsInclusive: order.IsInclusive, In: condition})
+				}
+			}
+		}
+	}
+	return ends
+}
+
 func (f *finder) toCurrent(b lineage.Bound) edit {
 	if b.Role == lineage.Start && b.In.Join != nil && b.In.Join.Method == "ASOF" { // which needs its inequality
 		return f.replace(b.Time, "greatest("+f.statement.Source(b.Time)+", timestamp '9999-12-30')")
@@ -117,10 +137,13 @@ func (f *finder) toCurrent(b lineage.Bound) edit {
 	if limit.Type == sqltree.Coalesce {
 		limit = limit.Children[0]
 	}
-	switch end := f.statement.Source(limit); f.Value(limit).Nulls {
-	case lineage.WhenOpen:
+	items, i := f.statement.FromItems(f.Query), slices.Index(f.Sources, b.Source)
+	switch end, value := f.statement.Source(limit), f.Value(limit); {
+	case value.IsClock && i >= 0 && len(items) == len(f.Sources): // an end that is past by now, and the latest of all
+		return f.replace(b.In.Expr, end+" = (select max("+end+") from "+f.statement.Text(items[i].Source)+")")
+	case value.Nulls == lineage.WhenOpen:
 		return f.replace(b.In.Expr, end+" is null")
-	case lineage.Never:
+	case value.Nulls == lineage.Never && value.Role == lineage.End:
 		return f.replace(b.In.Expr, end+" > current_timestamp")
 	default:
 		return f.replace(b.In.Expr, "("+end+" is null or "+end+" > current_timestamp)")
@@ -191,26 +214,36 @@ func isLateTime(e *sqltree.Expr) bool {
 	return e.Contains(func(part *sqltree.Expr) bool {
 		text := part.Literal()
 		_, noYear := strconv.Atoi(text[:min(len(text), len("9999"))])
-		return len(text) >= len("9999-12-31") && noYear == nil || text == "infinity" || part.Function == "now" || part.Type == sqltree.Column && !part.IsColumn()
+		return len(text) >= len("9999-12-31") && noYear == nil || text == "infinity" || part.IsClock()
 	})
 }
 
-// alternatives breaks the or that lets in an open version, or a fact before the first.
+// alternatives breaks the or, or the case, that lets in an open version or a fact before the first.
 func (f *finder) alternatives(condition *sqltree.Expr) {
 	for _, e := range condition.All() {
-		if e.Type != sqltree.Or || len(e.Children) != 2 {
-			continue
+		switch {
+		case e.Type == sqltree.Or && len(e.Children) == 2:
+			f.alternative(e, e.Children[0], e.Children[1])
+			f.alternative(e, e.Children[1], e.Children[0])
+		case e.Type == sqltree.Case && len(e.Cases) == 1:
+			f.alternative(e, e.Else, e.Cases[0].When)
+			f.alternative(e, e.Cases[0].Then, e.Cases[0].When)
 		}
-		for i, kept := range e.Children {
-			at := slices.IndexFunc(f.bounds, func(b lineage.Bound) bool { return b.Comparison == kept })
-			switch other := e.Children[1-i]; {
-			case at < 0 || f.Value(other).Role != lineage.Picks:
-			case f.bounds[at].Role == lineage.End && f.bounds[at].Nulls != lineage.Never:
-				f.reduce(nullEnd(), e, kept)
-			case f.bounds[at].Role == lineage.Start && other.Type != sqltree.IsNull:
-				f.reduce(noStretch(), e, kept)
-			}
-		}
+	}
+}
+
+func (f *finder) alternative(e, kept, other *sqltree.Expr) {
+	holds := func(e *sqltree.Expr, role lineage.Role) bool {
+		return slices.ContainsFunc(f.bounds, func(b lineage.Bound) bool {
+			return b.Role == role && slices.Contains(e.Conjuncts(), b.Comparison) && (role == lineage.Start || b.Nulls != lineage.Never)
+		})
+	}
+	switch {
+	case f.Value(other).Role != lineage.Picks:
+	case holds(kept, lineage.End) && !holds(other, lineage.End):
+		f.reduce(nullEnd(), e, kept)
+	case holds(kept, lineage.Start) && !holds(other, lineage.Start) && other.Type != sqltree.IsNull:
+		f.reduce(noStretch(), e, kept)
 	}
 }
 

@@ -49,8 +49,27 @@ func TestFindsEachBreakInItsUsualSpellings(t *testing.T) {
 			"no-stretch: least(born, valid_from) → valid_from", "null-end: case when valid_to is null then now() else valid_to end → valid_to",
 		},
 		"from f qualify row_number() over (partition by id) = 1": {"no-dedup: row_number() over (partition by id) = 1 → row_number() over (partition by id) > 0"},
-		"select distinct on (id) * from f":                       {"no-dedup: distinct on (id) → "},
-		"select id, plan from f group by 1, 2 order by 1":        {"no-dedup: group by 1, 2 → "},
+		"from h right join f on t >= date_trunc('day', dbt_valid_from) and t < date_trunc('day', dbt_valid_to)": {
+			"inner-join: right → inner",
+			"current-version: t >= date_trunc('day', dbt_valid_from) → true; t < date_trunc('day', dbt_valid_to) → date_trunc('day', dbt_valid_to) is null",
+			"boundary: < → <=",
+		},
+		"from f join h on tsrange(dbt_valid_from, dbt_valid_to) @> t": {"current-version: tsrange(dbt_valid_from, dbt_valid_to) @> t → dbt_valid_to is null"},
+		"from f join h on t between valid_from and valid_to - 1": {
+			"current-version: t between valid_from and valid_to - 1 → (valid_to - 1 is null or valid_to - 1 > current_timestamp)",
+		},
+		"from f join h on case when dbt_valid_to is null then true else t < dbt_valid_to end": {
+			"current-version: case when dbt_valid_to is null then true else t < dbt_valid_to end → dbt_valid_to is null",
+			"null-end: case when dbt_valid_to is null then true else t < dbt_valid_to end → (t < dbt_valid_to)",
+			"boundary: < → <=",
+		},
+		"with d as (select coalesce(dbt_valid_to, now()) as till from h) select 1 from f join d as v on t < v.till": {
+			"null-end: coalesce(dbt_valid_to, now()) → dbt_valid_to",
+			"current-version: t < v.till → v.till = (select max(v.till) from d as v)",
+			"boundary: < → <=",
+		},
+		"select distinct on (id) * from f":                {"no-dedup: distinct on (id) → "},
+		"select id, plan from f group by 1, 2 order by 1": {"no-dedup: group by 1, 2 → "},
 
 		"select id, count(*), coalesce(ship_to, 'none') from f where amount < 5 and id in (select distinct id from g) group by all": nil,
 		"from f join g on f.id = g.id and f.t < g.end_date where f.n = 1":                                                           nil,

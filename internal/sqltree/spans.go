@@ -68,10 +68,10 @@ func (s *Statement) Operator(e *Expr) Span {
 	return Span{}
 }
 
-// LeftWords returns the left or left outer of a join.
-func (s *Statement) LeftWords(join *Table) Span {
-	for i := s.tokenAt(int(join.At)); join.At > 0 && s.is(i, "asof", "natural", "left"); i++ {
-		if s.is(i, "left") {
+// OuterWords returns the left or right of a join, with its outer.
+func (s *Statement) OuterWords(join *Table) Span {
+	for i := s.tokenAt(int(join.At)); join.At > 0 && s.is(i, "asof", "natural", "left", "right"); i++ {
+		if s.is(i, "left", "right") {
 			return s.span(i, s.next(i, func(i int) bool { return s.is(i, "join") })-1)
 		}
 	}
@@ -164,6 +164,24 @@ func (s *Statement) FromItems(q *Query) (items []FromItem) {
 		items, start = append(items, FromItem{s.span(source, condition-1), s.span(start, after-1)}), after
 	}
 	return items
+}
+
+// FirstUnited returns the select before the statement's first union, or nothing if it has none.
+func (s *Statement) FirstUnited() Span {
+	if i := s.next(0, func(i int) bool { return s.is(i, "union", "except", "intersect") }); s.is(i, "union") {
+		return s.span(0, i-1)
+	}
+	return Span{}
+}
+
+// Bracketed returns what stands within the first brackets of a span.
+func (s *Statement) Bracketed(span Span) Span {
+	for i := s.tokenAt(span.Start); i < s.tokenAt(span.End); i++ {
+		if s.is(i, "(") {
+			return s.span(i+1, s.closing(i)-1)
+		}
+	}
+	return Span{}
 }
 
 // With is one with clause.

@@ -230,6 +230,11 @@ func (e *Expr) IsColumn() bool {
 	return e.Type == Column && (len(e.Path) > 1 || !slices.Contains(clocks, e.Name()))
 }
 
+// IsClock reports whether e is the present time or day.
+func (e *Expr) IsClock() bool {
+	return e.Type == Column && !e.IsColumn() || slices.Contains([]string{"now", "today", "get_current_timestamp", "clock_timestamp"}, e.Function)
+}
+
 // Name returns a column's own name, in lower case.
 func (e *Expr) Name() string {
 	if len(e.Path) == 0 {
