@@ -180,7 +180,7 @@ func (j *job) columnsOf(ctx context.Context, n *project.Node) ([]engine.Column, 
 	if n.Kind != project.Model || err == nil && !n.IsEphemeral() {
 		return columns, err
 	}
-	query, err := j.project.Scope(ctx, n, project.Runtime{Session: j.open, Vars: j.vars}).Compile()
+	query, err := j.project.Scope(ctx, n, j.runtime(nil)).Compile()
 	if err != nil {
 		return nil, err
 	}

@@ -48,8 +48,17 @@ func (r *run) runJob(ctx context.Context, n *project.Node, thread int) Result {
 
 func (r *run) newJob(ctx context.Context, n *project.Node) *job {
 	j := &job{run: r, node: n, config: n.Config, result: Result{Node: n, Status: Success, Started: time.Now()}}
-	j.scope = r.project.Scope(ctx, n, project.Runtime{Session: j.open, Vars: r.vars, Rewrite: r.rewrite})
+	j.scope = r.project.Scope(ctx, n, j.runtime(r.rewrite))
 	return j
+}
+
+// runtime is what the job's templates work with. rewrite may be nil.
+func (j *job) runtime(rewrite project.Rewrite) project.Runtime {
+	runtime := project.Runtime{Session: j.open, Vars: j.vars, Rewrite: rewrite}
+	if j.rehearses {
+		runtime.Guard = onlyReading
+	}
+	return runtime
 }
 
 func (j *job) open(ctx context.Context) (_ engine.Session, err error) {

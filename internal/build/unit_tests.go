@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -37,7 +38,12 @@ func (j *job) runUnitTest(ctx context.Context) error {
 	if _, err := j.open(ctx); err != nil {
 		return err
 	}
-	actual, err := j.scope.CompileTested(func(input project.Input) (string, error) { return j.givenRows(ctx, input) })
+	var fixtures []fixture
+	actual, err := j.scope.CompileTested(func(input project.Input) (string, error) {
+		query, err := j.givenRows(ctx, input)
+		fixtures = append(fixtures, fixture{declared: input.Given, query: query})
+		return query, err
+	})
 	j.result.SQL, j.result.Compiled = actual, time.Now()
 	if err != nil {
 		return err
@@ -47,11 +53,11 @@ func (j *job) runUnitTest(ctx context.Context) error {
 	}
 	c, err := j.compare(ctx, actual)
 	if err != nil {
-		return project.WithDetail(err)
+		return j.blame(ctx, fixtures, project.WithDetail(err))
 	}
 	found := new(unequalRows)
 	if err := j.session.Stream(ctx, render("unequal_rows", c), found); err != nil {
-		return err
+		return j.blame(ctx, append(fixtures, fixture{declared: j.node.Properties.Get("expect"), query: c.Expected}), err)
 	}
 	if j.result.Status = Passed; len(found.expected)+len(found.actual) > 0 {
 		j.result.Status, j.result.Failures = TestFailed, 1
@@ -59,6 +65,16 @@ func (j *job) runUnitTest(ctx context.Context) error {
 		j.result.Detail, err = found.table(c.Columns)
 	}
 	return err
+}
+
+// blame points at the first fixture that does not read by itself, since the engine's error names none.
+func (j *job) blame(ctx context.Context, fixtures []fixture, failure error) error {
+	for _, f := range fixtures {
+		if err := engine.Each(ctx, j.session, f.query, func(*sql.Rows) error { return nil }); err != nil {
+			return f.declared.Errorf("these rows do not read: %w", err)
+		}
+	}
+	return failure
 }
 
 // testedHeader runs what the model's query may rely on, such as a temporary macro.

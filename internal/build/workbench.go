@@ -1,16 +1,19 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"regexp"
 
 	"asof/internal/engine"
 	"asof/internal/project"
+	"asof/internal/project/api"
 	"asof/internal/project/profile"
 )
 
 // Workbench compiles and runs nodes for commands that study a project. It runs none of the
-// project's own hooks and writes no artifact, and it connects only when it must.
+// project's own hooks, writes no artifact, lets no macro write, and connects only when it must.
 type Workbench struct{ run *run }
 
 // NewWorkbench returns a workbench, which must be closed.
@@ -31,7 +34,7 @@ func (w *Workbench) WithSession(ctx context.Context, work func(context.Context, 
 // Compile returns a node's query, with its own part of it. rewrite may be nil.
 func (w *Workbench) Compile(ctx context.Context, n *project.Node, rewrite project.Rewrite) (query string, own *project.Rendering, err error) {
 	j := w.run.newJob(ctx, n)
-	query, err = w.run.project.Scope(ctx, n, project.Runtime{Session: j.open, Vars: j.vars, Rewrite: func(r *project.Rendering) string {
+	query, err = w.run.project.Scope(ctx, n, j.runtime(func(r *project.Rendering) string {
 		if r.Node == n {
 			own = r
 		}
@@ -39,8 +42,37 @@ func (w *Workbench) Compile(ctx context.Context, n *project.Node, rewrite projec
 			return r.SQL
 		}
 		return rewrite(r)
-	}}).Compile()
+	})).Compile()
 	return query, own, errors.Join(err, j.close())
+}
+
+// RunHeader runs a node's sql_header, unless that writes.
+func RunHeader(ctx context.Context, session engine.Session, n *project.Node) error {
+	header := n.Config.Get("sql_header").Text()
+	if project.IsBlank(header) {
+		return nil
+	}
+	return onlyReading(ctx, session, header, func() error {
+		_, err := session.Exec(ctx, header)
+		return err
+	})
+}
+
+// onlyReading runs a user's statements so that they cannot write. A DuckDB file is open for reading alone, which
+// leaves the statements that write other files. PostgreSQL's default covers what follows a commit among them.
+func onlyReading(ctx context.Context, session engine.Session, sql string, run func() error) error {
+	if session.Name() != api.Postgres {
+		if regexp.MustCompile(`(?ims)(^|;)\s*(copy\b.*\bto\s+'|export\s+database\b)`).MatchString(sql) {
+			return errors.New("the statement writes a file, and this command only reads")
+		}
+		return run()
+	}
+	if _, err := session.Exec(ctx, "begin read only; set default_transaction_read_only = on"); err != nil {
+		return err
+	}
+	failure := run()
+	_, err := session.Exec(ctx, "commit; reset default_transaction_read_only")
+	return cmp.Or(failure, err)
 }
 
 // Run builds models and runs tests. A failed test stops nothing. rewrite may be nil.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // TestCheckingProjects runs each script on both engines, with a profile that it writes. $PACKAGE is asof's dbt
-// package, and the condition [dbt] holds if $DBT names dbt's executable.
+// package. The condition [dbt] holds if $DBT names dbt's executable, and [duckdb] on that engine.
 func TestCheckingProjects(t *testing.T) {
 	ownPackage, err := filepath.Abs("../../dbt")
 	if err != nil {
@@ -24,7 +25,9 @@ func TestCheckingProjects(t *testing.T) {
 			Dir:                 "testdata/checking",
 			RequireExplicitExec: true,
 			Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
-			Condition:           func(name string) (bool, error) { return name == "dbt" && os.Getenv("DBT") != "", nil },
+			Condition: func(name string) (bool, error) {
+				return name == "dbt" && os.Getenv("DBT") != "" || name == path.Base(t.Name()), nil
+			},
 			Setup: func(env *testscript.Env) error {
 				env.Setenv("DBT", os.Getenv("DBT"))
 				env.Setenv("PACKAGE", ownPackage)

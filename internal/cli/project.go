@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -95,10 +96,8 @@ func (a *app) access(readOnly bool) profile.Access {
 
 // prepare runs before every command.
 func (a *app) prepare(command *cobra.Command) error {
-	a.projectFlags.Command = command.Name()
-	if command.Name() == "ls" {
-		a.projectFlags.Command = "list" // as templates know it
-	}
+	// Templates know a command by dbt's name for it.
+	a.projectFlags.Command = cmp.Or(map[string]string{"ls": "list", "mutate": "run"}[command.Name()], command.Name())
 	if err := readEnvironment(command.Flags()); err != nil {
 		return wrongCall{err}
 	}

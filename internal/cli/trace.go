@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"asof/internal/build"
 	"asof/internal/engine"
 	"asof/internal/project"
 	"asof/internal/report"
@@ -63,10 +64,8 @@ func (a *app) trace(ctx context.Context, s study, n *project.Node) error {
 	}
 	var steps []trace.Step
 	err = s.bench.WithSession(ctx, func(ctx context.Context, session engine.Session) (err error) {
-		if header := n.Config.Get("sql_header").Text(); !project.IsBlank(header) {
-			if _, err := session.Exec(ctx, header); err != nil {
-				return err
-			}
+		if err := build.RunHeader(ctx, session, n); err != nil {
+			return err
 		}
 		steps, err = trace.Run(ctx, session, s.parser, query)
 		return err
@@ -105,5 +104,8 @@ func (a *app) trace(ctx context.Context, s study, n *project.Node) error {
 	if rows.ForPeople() {
 		a.print("\n%s", verdict)
 	}
-	return nil
+	if culprit < 0 || steps[culprit].Finding == trace.FansOutInGroups {
+		return nil
+	}
+	return fmt.Errorf("%s has a step that is empty or fans out", n.Label())
 }

@@ -61,6 +61,8 @@ type mutation struct {
 	Options
 	// reading guards the reader, which the nodes of a run use side by side.
 	reading sync.Mutex
+	// vetted holds what mayRun has found, and passedOver the nodes that NotChecked has heard of.
+	vetted, passedOver map[*project.Node]bool
 }
 
 // Run tests each mutant under asof.
@@ -81,18 +83,19 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func (m *mutation) plan(ctx context.Context) (trials []trial, err error) {
+	m.vetted, m.passedOver = map[*project.Node]bool{}, map[*project.Node]bool{}
 	for _, model := range m.Models {
 		reading, err := m.Reader.Node(model)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if err != nil {
-			m.NotChecked(fmt.Errorf("%s is not checked: %w", model.Label(), err))
+			m.passOver(model, err)
 			continue
 		}
 		mutants := slices.DeleteFunc(mutantsOf(reading), func(mutant Mutant) bool { return m.Project.IsWaived(mutant.At, mutant.Name) })
-		if len(mutants) > 0 {
-			trials = append(trials, m.newTrial(model, mutants))
+		if len(mutants) > 0 && m.mayRun(ctx, model) {
+			trials = append(trials, m.newTrial(ctx, model, mutants))
 		}
 	}
 	err = m.Bench.WithSession(ctx, func(ctx context.Context, session engine.Session) error {
@@ -107,15 +110,37 @@ func (m *mutation) plan(ctx context.Context) (trials []trial, err error) {
 	return trials, err
 }
 
-// newTrial stops at a snapshot, which cannot be rebuilt, and at what is not the root project's SQL.
-func (m *mutation) newTrial(model *project.Node, mutants []Mutant) trial {
+func (m *mutation) passOver(n *project.Node, why error) {
+	if !m.passedOver[n] {
+		m.passedOver[n] = true
+		m.NotChecked(fmt.Errorf("%s is not checked: %w", n.Label(), why))
+	}
+}
+
+// mayRun tries a node's macros and header where they cannot write. dbt would let them.
+func (m *mutation) mayRun(ctx context.Context, n *project.Node) bool {
+	if _, isKnown := m.vetted[n]; !isKnown {
+		_, _, err := m.Bench.Compile(ctx, n, nil)
+		if err == nil {
+			err = m.Bench.WithSession(ctx, func(ctx context.Context, session engine.Session) error { return build.RunHeader(ctx, session, n) })
+		}
+		if err != nil && ctx.Err() == nil && !errors.As(err, new(build.NoConnection)) {
+			m.passOver(n, err)
+		}
+		m.vetted[n] = err == nil
+	}
+	return m.vetted[n]
+}
+
+// newTrial stops at a snapshot, which cannot be rebuilt, and at what is not the root project's SQL or may not run.
+func (m *mutation) newTrial(ctx context.Context, model *project.Node, mutants []Mutant) trial {
 	t, isReached := trial{mutants: mutants}, map[*project.Node]bool{model: true}
 	for _, n := range m.Project.Nodes {
 		switch {
 		case n != model && !slices.ContainsFunc(n.Parents, func(parent *project.Node) bool { return isReached[parent] }):
-		case n.Kind == project.Model && n.Package == m.Project.Root && !n.IsPython && n.Err == nil:
+		case n.Kind == project.Model && n.Package == m.Project.Root && !n.IsPython && m.mayRun(ctx, n):
 			isReached[n], t.models = true, append(t.models, n)
-		case n.Kind == project.Test || n.Tested() == model:
+		case n.Kind == project.Test && m.mayRun(ctx, n) || n.Tested() == model:
 			t.tests = append(t.tests, n)
 		}
 	}

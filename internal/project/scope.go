@@ -23,6 +23,8 @@ type Runtime struct {
 	Vars jinja.Vars
 	// Rewrite may be nil.
 	Rewrite Rewrite
+	// Guard, if set, stands around each statement that a template runs, and may refuse it.
+	Guard func(ctx context.Context, session engine.Session, sql string, run func() error) error
 }
 
 // Rewrite sees each node's own SQL as it is compiled, and returns what is to stand in its place.

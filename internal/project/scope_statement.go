@@ -66,10 +66,17 @@ func (s *Scope) execute(sql string, fetch bool) (response starlark.Value, table 
 		return nil, nil, err
 	}
 	var written int64
-	if fetch {
-		err = table.Fill(s.ctx, session, sql)
-	} else {
+	run := func() (err error) {
+		if fetch {
+			return table.Fill(s.ctx, session, sql)
+		}
 		written, err = session.Exec(s.ctx, sql)
+		return err
+	}
+	if guard := s.runtime.Guard; guard != nil {
+		err = guard(s.ctx, session, sql, run)
+	} else {
+		err = run()
 	}
 	if session.Name() == api.Postgres { // dbt-duckdb gives no count
 		api.Set(counted, "rows_affected", max(written, int64(len(table.Rows))))

@@ -18,12 +18,30 @@ func (s dissected) isOneRowOfNone() bool {
 	return s.Query.Aggregates() && !s.Query.IsGrouped() && s.lacks(s.upTo(len(s.items), s.filters...))
 }
 
+// explainEmpty gives nothing for a query that it cannot take apart. Of a union it explains the first part.
+func (p place) explainEmpty(query string) string {
+	s, err := p.dissect(query)
+	switch {
+	case s.Statement == nil || len(s.Query.With.CTEs) > 0:
+	case s.FirstUnited().Found():
+		if first := s.Text(s.FirstUnited()); p.lacks(rows{From: "(" + first + "\n) as asof_first"}) {
+			return p.explainEmpty(first)
+		}
+	case err == nil:
+		return s.whyEmpty()
+	}
+	return ""
+}
+
 // whyEmpty follows the select as it is evaluated: its sources, each join, and each filter.
 func (s dissected) whyEmpty() string {
 	for count, item := range s.items {
 		switch {
 		case !s.lacks(s.upTo(count + 1)):
 		case s.lacks(rows{From: item.source}):
+			if item.Subquery.Query != nil {
+				return strings.TrimSuffix(item.name()+" has no rows: "+s.explainEmpty(item.within), ": ")
+			}
 			return item.name() + " has no rows"
 		case item.join != nil:
 			for _, condition := range item.join.Condition.Conjuncts() {

@@ -137,10 +137,8 @@ func (t *tracer) examine(step Step, body sqltree.Span) Step {
 	}
 	s, err := p.dissect(text)
 	switch {
-	case err == nil && (step.Rows == 0 || s.isOneRowOfNone()):
-		step.Finding, step.Why = Empty, s.whyEmpty()
-	case step.Rows == 0:
-		step.Finding = Empty
+	case step.Rows == 0 || err == nil && s.isOneRowOfNone():
+		step.Finding, step.Why = Empty, p.explainEmpty(text)
 	case err == nil:
 		step.Finding, step.Why = s.fanOut()
 	}
@@ -161,6 +159,8 @@ type item struct {
 	*sqltree.Table
 	join          *sqltree.Table
 	source, whole string
+	// within is the query of a subquery.
+	within string
 }
 
 var errTooIntricate = errors.New("the step is not one plain select")
@@ -176,7 +176,7 @@ func (p place) dissect(text string) (s dissected, err error) {
 			return s, errTooIntricate
 		}
 		span := spans[len(s.items)]
-		s.items = append(s.items, item{table, join, s.Text(span.Source), s.Text(span.Whole)})
+		s.items = append(s.items, item{table, join, s.Text(span.Source), s.Text(span.Whole), s.Text(s.Bracketed(span.Source))})
 	}
 	if len(s.items) == 0 {
 		return s, errTooIntricate
@@ -202,8 +202,8 @@ func (s dissected) upTo(count int, filters ...*sqltree.Expr) (r rows) {
 }
 
 // lacks reports that the rows can be read, and that there are none.
-func (s dissected) lacks(r rows) bool {
-	found, err := s.count(render("first_row", r))
+func (p place) lacks(r rows) bool {
+	found, err := p.count(render("first_row", r))
 	return err == nil && found == 0
 }
 

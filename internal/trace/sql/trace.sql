@@ -5,8 +5,9 @@ select * from ({{end}}
 {{range .Withs}}) as asof_within{{end}}
 {{end}}
 
+{{/* It counts whole rows, so that a column which cannot be computed fails its step. */}}
 {{define "count"}}
-select count(*) from ({{.}}
+select count(asof_step) from ({{.}}
 ) as asof_step
 {{end}}
 
