@@ -62,7 +62,7 @@ func archiveFaults(p *place) {
 	p.refused(archive(append(sound, "1 c 2026-03-01")...), "2026-03-01", "share a key")
 	p.refused(archive(append(sound, "∅ c 2026-03-01")...), "2026-03-01", "NULL")
 	p.refused(archive(append(sound, "1 c 2026-01-01")...), "2026-01-01", "share a key")
-	p.refused(archive(append(sound, "2 c ∅")...), "no extract")
+	p.refused(archive(append(sound, "2 c ∅")...), "must belong to an extract")
 	many := sound
 	for id := range 200 {
 		many = append(many, fmt.Sprint(id+2, " a 2026-02-01"))

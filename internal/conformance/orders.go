@@ -39,6 +39,9 @@ func drawSeries(t *rapid.T) series {
 			row, known := latest[key]
 			fate := rapid.SampledFrom([]string{"change", "drop", "keep"}).Draw(t, "fate")
 			if fate == "drop" {
+				if s.promised && s.settings.Strategy == history.Timestamp {
+					delete(latest, key) // a return is a change too
+				}
 				continue
 			}
 			if fate == "change" || !known {

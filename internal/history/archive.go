@@ -104,7 +104,7 @@ func (r *recorder) readArchive(ctx context.Context, zone *time.Location) (a arch
 		e.at = WallClock(at.Time).Resolve(zone, time.Time{})
 		switch extracts = append(extracts, e); {
 		case !at.Valid:
-			return refuse("%s is NULL in %s, which so belong to no extract", r.AtColumn, report.Counted(e.rows, "row"))
+			return refuse("%s is NULL in %s, and each row must belong to an extract", r.AtColumn, report.Counted(e.rows, "row"))
 		case len(extracts) > mostExtracts:
 			return refuse("%s has more than %d values, so it does not look like the time of an extract; is it an updated_at?", r.AtColumn, mostExtracts)
 		}
