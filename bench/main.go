@@ -3,7 +3,7 @@
 // Command bench times whole asof processes beside a yardstick, and prints Markdown tables.
 //
 //	go run ./bench -list
-//	go run ./bench -suites dbt -only 'duckdb.*50%' -rounds 1 -keep /tmp/kept
+//	go run ./bench -suites dbt -only 'duckdb.*50%' -rounds 1 -keep kept
 package main
 
 import (

@@ -42,6 +42,17 @@ func lateWithOtherColumns(p *place) {
 		[]string{"1", "y", null, feb, apr}, []string{"1", null, "x", apr, null}, []string{"2", "y", null, feb, null})
 }
 
+// The next run lacked the key, which with deletes ignored leaves no trace.
+func lateAndNewest(p *place) {
+	s := checkAll()
+	s.Strategy, s.UpdatedAt, s.Deletes = history.Timestamp, "changed", history.IgnoreDeletes
+	columns := []string{"id integer", "v varchar", "changed timestamp"}
+	p.record(p.run(s, jan, p.values(columns, []string{"1", "a", jan})))
+	p.record(p.run(s, mar, p.values(columns)))
+	p.record(p.run(s, feb, p.values(columns, []string{"1", "b", feb})))
+	p.expect(intervals, []string{"1", "a", jan, feb}, []string{"1", "b", feb, null})
+}
+
 func lateWithTypes(p *place) {
 	p.record(p.run(everyType(), mar, p.customers("1 ads b free north large")))
 	p.record(p.run(everyType(), apr, p.customers("1 ads c free south large")))

@@ -17,6 +17,8 @@ type Sieve struct {
 	Columns       []string
 	// OrderBy is the column in whose order the kept rows are best written.
 	OrderBy string
+	// NarrowRows, if the query joins a side of about 100 bytes a row, is the number of those rows.
+	NarrowRows int64
 }
 
 // GroupByColumns is a sieve for an engine that works a column at a time, where a NULL costs next to nothing.

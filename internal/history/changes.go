@@ -51,10 +51,12 @@ func (r *recorder) compare(ctx context.Context) (err error) {
 	if knowsRows {
 		p.Differences, err = r.stage(ctx, "compare known rows", purpose)
 	} else {
+		sieve := engine.Sieve{Query: render("compare", p), Keep: "outcome is not null", CountBy: "in_source", Columns: p.Carried(), OrderBy: "row_id"}
+		if p.Strategy == Timestamp && !p.Ignore && !p.CarriesClosedID {
+			sieve.NarrowRows = r.before.current
+		}
 		var statement string
-		p.Differences, statement = p.Sift(r.Table, "differences", engine.Sieve{
-			Query: render("compare", p), Keep: "outcome is not null", CountBy: "in_source", Columns: p.Carried(), OrderBy: "row_id",
-		})
+		p.Differences, statement = p.Sift(r.Table, "differences", sieve)
 		err = r.fill(ctx, p.Differences, engine.Statement{Purpose: purpose, SQL: statement})
 	}
 	var needsBoundaries bool

@@ -142,7 +142,8 @@ func (r *recorder) notePeriod(earliest sql.NullString) {
 	if !from.IsZero() {
 		since = "from " + FormatTime(from)
 	}
-	if r.isLate() {
+	// With deletes ignored, a key that later runs lacked may keep the late row.
+	if r.isLate() && r.Settings.Deletes != IgnoreDeletes {
 		until = "until " + FormatTime(r.next)
 	}
 	note := fmt.Sprintf("the history changed %s %s; rebuild the facts of that period, and any later ones that hold a version's id or start", since, until)

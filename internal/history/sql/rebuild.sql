@@ -66,7 +66,10 @@ limit 5
 
 {{define "by key"}}partition by {{template "keys" .}} order by phase, place, origin{{end}}
 
-{{/* Under the timestamp strategy, a row is heard only if it is newer than all since its key came. */}}
+{{/*
+Under the timestamp strategy, a row is heard only if it is newer than all since its key came.
+Where updated_at can move without a version, the stored one cannot tell that of a later run.
+*/}}
 {{define "heard" -}}
 {{if eq .Strategy "timestamp" -}}
 select * from (
@@ -78,7 +81,7 @@ select * from (
       from ({{template "observations" .}}) as observations
     ) as lives
   ) as ranked
-  where origin <> 'new' or is_gone or came or updated_at > newest
+  where {{if .Ignore}}origin <> 'new'{{else}}origin = 'stored'{{end}} or is_gone or came or updated_at > newest
 {{- else}}{{template "observations" .}}{{end}}
 {{- end}}
 

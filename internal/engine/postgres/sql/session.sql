@@ -62,19 +62,33 @@ end
 {{/*
 A row that is kept is packed into one value, so that each of the others costs one NULL,
 however many columns there are. The shape gives that value a type, by which to unpack it.
+The offset keeps the planner from expecting, and making room for, a group for each row.
+It hashes the side with fewer rows, however wide, unless memory fits only the narrow one.
 */}}
 {{define "sift"}}
 {{.CreateShape}} select {{join .Columns ", "}} from (
 {{.Query}}
 ) as sifted with no data;
+{{- with .NarrowRows}}
+select set_config('asof.work_mem', current_setting('work_mem'), true);
+select set_config('work_mem', wanted || 'kB', true)
+from cast(greatest(16384, {{.}} * 0.11 / coalesce(current_setting('hash_mem_multiplier', true)::numeric, 1)) as bigint) as wanted
+where wanted * 1024 < pg_size_bytes(current_setting('work_mem'));
+{{- end}}
 {{.Create}} select {{.CountBy}}, copies, (kept).*
 from (
-  select {{.CountBy}}, count(*) as copies, case when {{.Keep}} then cast(row({{join .Columns ", "}}) as {{.Shape}}) end as kept
+  select {{.CountBy}}, count(*) as copies, kept
   from (
+    select {{.CountBy}}, case when {{.Keep}} then cast(row({{join .Columns ", "}}) as {{.Shape}}) end as kept
+    from (
 {{.Query}}
-  ) as sifted
+    ) as sifted offset 0
+  ) as packed
   group by 1, 3
 ) as counted
 order by {{.OrderBy}};
+{{- if .NarrowRows}}
+select set_config('work_mem', current_setting('asof.work_mem'), true);
+{{- end}}
 drop table {{.Shape}}
 {{end}}
