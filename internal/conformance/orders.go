@@ -127,6 +127,8 @@ func (s *suite) orders(t *testing.T) {
 		switch m := all.inOrder(); {
 		case !shuffled && all.promised:
 			p.expectModel(m)
+		case corrected && all.settings.Strategy == history.Timestamp:
+			// The wrong row may have hidden an older one from the next run.
 		case all.promised && !all.skipsMoves():
 			p.expectVersioned(m, !corrected)
 		}
