@@ -164,6 +164,11 @@ func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []db
 	}
 	histories := make([]dbt.Arguments, len(lookups))
 	for i, l := range lookups {
+		for _, name := range engine.Names(facts.columns) {
+			if strings.HasPrefix(strings.ToLower(name), prefixOf(i)) {
+				return "", fmt.Errorf("the facts have a column %q, and the join keeps names that begin with %s for itself; rename it", name, prefixOf(i))
+			}
+		}
 		// The macro's own guard sees only the keys that the engine reads, which depends on the facts.
 		if err := l.History.refuseOverlaps(ctx); err != nil {
 			return "", err
