@@ -127,7 +127,7 @@ func (k *asker) findVersions(ctx context.Context, session engine.Session, name s
 
 // findRelation takes the name of a project's node, or of a table or a view. The entry is empty if there is none.
 func (k *asker) findRelation(ctx context.Context, session engine.Session, name string) (engine.Relation, engine.Entry, error) {
-	places := []engine.Relation{parseRelation(name), {Name: name}}
+	places := []engine.Relation{engine.ParseRelation(name), {Name: name}}
 	if n := k.node(name); n != nil {
 		places = []engine.Relation{n.Relation.Place()}
 	}
@@ -137,13 +137,6 @@ func (k *asker) findRelation(ctx context.Context, session engine.Session, name s
 		}
 	}
 	return places[0], engine.Entry{}, nil
-}
-
-func parseRelation(name string) engine.Relation {
-	if schema, table, qualified := strings.Cut(name, "."); qualified {
-		return engine.Relation{Schema: schema, Name: table}
-	}
-	return engine.Relation{Name: name}
 }
 
 // node finds a model, a seed or a snapshot by its name, or a source's table as source.table.
@@ -201,7 +194,7 @@ func openSnapshot(ctx context.Context, session engine.Session, n *project.Node) 
 // findTable takes a table's name, with or without its schema, or the name of the files it came from.
 func findTable(ctx context.Context, session engine.Session, name string, alsoKnown ...string) (*history.Table, error) {
 	candidates := []engine.Relation{{Name: name}, {Name: track.TableName(name)}}
-	if qualified := parseRelation(name); qualified.Schema != "" {
+	if qualified := engine.ParseRelation(name); qualified.Schema != "" {
 		candidates = append([]engine.Relation{qualified}, candidates...)
 	}
 	for _, candidate := range candidates {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"asof/internal/engine"
 	"asof/internal/project"
 	"asof/internal/query"
 	"asof/internal/report"
@@ -34,7 +35,7 @@ func (o *outFlags) access() access {
 }
 
 func (o *outFlags) validate(inputs ...string) error {
-	if place := parseRelation(o.name); o.isStored() && (place.Name == "" || strings.Contains(place.Name, ".") || o.name[0] == '.') {
+	if place := engine.ParseRelation(o.name); o.isStored() && (place.Name == "" || strings.Contains(place.Name, ".") || o.name[0] == '.') {
 		return wrongCallf("--out is %q; give a table as NAME or SCHEMA.NAME, or a .csv, .json or .parquet file", o.name)
 	}
 	if o.view && !o.isStored() {
@@ -56,7 +57,7 @@ func (k *asker) deliver(o outFlags, write func(query.Destination) (rows int64, e
 	where := o.name
 	switch {
 	case o.isStored():
-		stored := query.Stored{Relation: parseRelation(o.name), View: o.view, Replace: o.replace}
+		stored := query.Stored{Relation: engine.ParseRelation(o.name), View: o.view, Replace: o.replace}
 		if stored.Schema == "" && k.project != nil {
 			stored.Schema = k.project.Target.Schema
 		}

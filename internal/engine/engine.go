@@ -74,7 +74,6 @@ type Dialect interface {
 	ParseType(name string) Type
 	// MD5 gives the hash of a text in lower-case hexadecimal.
 	MD5(text string) string
-	NextMicrosecond(timestamp string) string
 	// Microseconds gives an interval of that length.
 	Microseconds(count string) string
 	// Exact makes a value fit for exact comparison and for grouping. The result may

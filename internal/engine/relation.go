@@ -7,6 +7,17 @@ type Relation struct {
 	Database, Schema, Name string
 }
 
+// LongestName is the most bytes that every engine keeps of a name.
+const LongestName = 63
+
+// ParseRelation reads NAME or SCHEMA.NAME, with each part as it is written.
+func ParseRelation(name string) Relation {
+	if schema, table, qualified := strings.Cut(name, "."); qualified {
+		return Relation{Schema: schema, Name: table}
+	}
+	return Relation{Name: name}
+}
+
 // Entry is a relation that exists.
 type Entry struct {
 	Name   string

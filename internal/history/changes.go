@@ -80,13 +80,12 @@ func (r *recorder) compare(ctx context.Context) (err error) {
 // transaction hides the table meanwhile, and the source is read once and copied once.
 func (r *recorder) create(ctx context.Context) error {
 	for {
-		statements := r.createStatements()
-		r.result.Plan, r.result.Created = append(r.result.Plan, statements...), true
+		if err := r.run(ctx, r.createStatements()); err != nil {
+			return err
+		}
+		r.result.Created = true
 		written := *r.plan
 		if !r.DryRun {
-			if err := execute(ctx, r.session, statements); err != nil {
-				return err
-			}
 			written.Source, written.Careful = "select * from "+written.History, false
 		}
 		if err := r.count(ctx, &written); err != nil || r.tally.withTimeOfDay == 0 {

@@ -75,8 +75,8 @@ func (t *Table) isLaidOutAsCurrent(meta MetaColumns) bool {
 
 func (r *recorder) planCurrent(ctx context.Context) (c *currentTable, err error) {
 	p, s := r.plan, r.Settings
-	if IsLedger(s.CurrentTable) || strings.EqualFold(s.CurrentTable, r.table.Name) || len(s.CurrentTable) > longestName || strings.Contains(s.CurrentTable, ".") {
-		return nil, refuse("current_table (--current-table) needs a name of its own, of at most %d bytes and with no schema: it stands beside the history", longestName)
+	if IsLedger(s.CurrentTable) || strings.EqualFold(s.CurrentTable, r.table.Name) || len(s.CurrentTable) > engine.LongestName || strings.Contains(s.CurrentTable, ".") {
+		return nil, refuse("current_table (--current-table) needs a name of its own, of at most %d bytes and with no schema: it stands beside the history", engine.LongestName)
 	}
 	c = &currentTable{plan: p, ID: r.storedName(s.Meta.ID), IsLive: r.isOpen("t.")}
 	c.AllKeys = !r.isUntouched() || r.rebuild != nil || slices.ContainsFunc(p.Columns, func(c column) bool { return c.changesType() || c.scd != r.formerType(c) })
@@ -86,7 +86,7 @@ func (r *recorder) planCurrent(ctx context.Context) (c *currentTable, err error)
 		return nil, err
 	}
 	c.Name = c.Table.SQL(p)
-	if _, found := r.table.Column(s.Meta.IsDeleted); found || p.Deletes == NewRecord {
+	if p.HasMarkers || p.Deletes == NewRecord {
 		c.IsLive += " and not " + marks(p.AsText("t."+r.storedName(s.Meta.IsDeleted)))
 	}
 	var names []string

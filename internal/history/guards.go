@@ -94,7 +94,7 @@ func (r *recorder) checkOpenEnd(ctx context.Context) error {
 
 // refuseOtherContent lets a recorded time be run again only with the same rows.
 func (r *recorder) refuseOtherContent(ctx context.Context) error {
-	if r.repeats == nil {
+	if !r.repeats {
 		return nil
 	}
 	c := r.result.Counts

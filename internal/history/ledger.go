@@ -14,8 +14,6 @@ const (
 	ledgerSuffix = "__asof_ledger"
 	// formatVersion is the layout of the tables that asof keeps beside a history.
 	formatVersion = 1
-	// longestName is the most bytes that every engine keeps of a name.
-	longestName = 63
 )
 
 // The outcomes of a run. A created run begins a ledger anew, because the rows
@@ -52,16 +50,13 @@ type LedgerColumn struct {
 // IsLedger reports whether a table's name is one that asof keeps for itself.
 func IsLedger(name string) bool { return strings.HasSuffix(strings.ToLower(name), ledgerSuffix) }
 
-// LedgerName returns the name of a history's ledger.
-func LedgerName(table string) string { return sideName(table, ledgerSuffix) }
-
-// sideName names something that asof keeps beside a table. A long name is cut, and made unique by its hash.
-func sideName(table, suffix string) string {
-	if len(table+suffix) > longestName {
-		suffix = "_" + checksum(table) + suffix
-		table = strings.ToValidUTF8(table[:longestName-len(suffix)], "")
+// LedgerName returns the name of a history's ledger. A long name is cut, and made unique by its hash.
+func LedgerName(table string) string {
+	if len(table+ledgerSuffix) <= engine.LongestName {
+		return table + ledgerSuffix
 	}
-	return table + suffix
+	suffix := "_" + checksum(table) + ledgerSuffix
+	return strings.ToValidUTF8(table[:engine.LongestName-len(suffix)], "") + suffix
 }
 
 func (t *Table) ledger() engine.Relation { return t.Beside(LedgerName(t.Name)) }

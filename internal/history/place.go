@@ -37,17 +37,14 @@ func (r *recorder) placeInTime(ctx context.Context) (err error) {
 		r.previous = last.At.In(zone)
 		return nil
 	}
-	if r.repeats, err = r.table.RunAt(ctx, at); err != nil {
-		return err
-	}
-	if r.repeats != nil && !r.repeats.At.Equal(at) {
-		r.repeats = nil
-	}
 	times, err := r.table.runTimes(ctx, zone)
 	for _, run := range times {
-		if run.Before(at) {
+		switch {
+		case run.Before(at):
 			r.previous = run
-		} else if run.After(r.through()) && r.next.IsZero() {
+		case run.Equal(at):
+			r.repeats = true
+		case run.After(r.through()) && r.next.IsZero():
 			r.next = run
 		}
 	}
@@ -88,9 +85,7 @@ func (r *recorder) placeAmongOthers(ctx context.Context) error {
 		return fmt.Errorf("cannot read the history: %w", err)
 	}
 	zone := r.result.At.Location()
-	if isRunTime && r.repeats == nil {
-		r.repeats = &Entry{At: r.result.At}
-	}
+	r.repeats = r.repeats || isRunTime
 	if at := readTime(previous, zone); at.After(r.previous) {
 		r.previous = at
 	}

@@ -119,6 +119,11 @@ func (p *plan) Carried() []string {
 // AsText casts a value to text.
 func (p *plan) AsText(value string) string { return cast(p, value, engine.TextType()) }
 
+// NextMicrosecond gives the first time after a timestamp.
+func (p *plan) NextMicrosecond(timestamp string) string {
+	return timestamp + " + " + p.Microseconds("1")
+}
+
 func (p *plan) timeOrNull(t time.Time) string {
 	if t.IsZero() {
 		return cast(p, "null", p.clock)

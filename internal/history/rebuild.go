@@ -61,10 +61,10 @@ func (b *rebuilding) Latest(c column) string {
 }
 
 func (r *recorder) rebuilds() bool {
-	return r.replaces() || r.repeats == nil && r.isLate() || len(r.following) > 0
+	return r.replaces() || !r.repeats && r.isLate() || len(r.following) > 0
 }
 
-func (r *recorder) replaces() bool { return r.Replace && r.repeats != nil }
+func (r *recorder) replaces() bool { return r.Replace && r.repeats }
 
 // stageRebuild takes the keys that differ from the table at the run's time, and works out all their versions.
 func (r *recorder) stageRebuild(ctx context.Context) (err error) {

@@ -61,8 +61,8 @@ type recorder struct {
 	// isHistory is set once the table is known to have the meta columns.
 	isHistory bool
 	now       time.Time
-	// repeats is the recorded run that has the same time as this one.
-	repeats *Entry
+	// repeats is set if a recorded run has the same time as this one.
+	repeats bool
 	// previous and next are the times of the recorded runs around this one, or zero.
 	previous, next time.Time
 	// following has the extracts of an archive that are recorded in one pass with this one.

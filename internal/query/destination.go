@@ -85,9 +85,6 @@ func commentOn(ctx context.Context, session engine.Session, stored engine.Relati
 	return comment, err
 }
 
-// longestName is the most bytes that every engine keeps of a name.
-const longestName = 63
-
 // FindEntry looks for a table or a view in any letter case, and gives its name as stored.
 func FindEntry(ctx context.Context, session engine.Session, name engine.Relation) (found engine.Entry, exists bool, err error) {
 	entries, err := session.Relations(ctx, name)
@@ -103,8 +100,8 @@ func (s Stored) check(ctx context.Context, session engine.Session, inputs []*His
 	if strings.Contains(strings.ToLower(s.Name), "__asof_") {
 		return fmt.Errorf("the name %s is kept for the records beside a history; choose another for --out", s.Name)
 	}
-	if len(s.Name) > longestName {
-		return wrongCallf("the name in --out has %d bytes; choose one of at most %d", len(s.Name), longestName)
+	if len(s.Name) > engine.LongestName {
+		return wrongCallf("the name in --out has %d bytes; choose one of at most %d", len(s.Name), engine.LongestName)
 	}
 	var schema string
 	if err := engine.Scan(ctx, session, "select coalesce(current_schema(), '')", &schema); err != nil {

@@ -119,8 +119,8 @@ func (o Options) rename(extract *Extract) {
 	}
 	if o.As != "" {
 		extract.Table.Name = o.As
-		if schema, name, qualified := strings.Cut(o.As, "."); qualified && schema != "" {
-			extract.Table = engine.Relation{Schema: schema, Name: name}
+		if qualified := engine.ParseRelation(o.As); qualified.Schema != "" {
+			extract.Table = qualified
 		}
 	}
 }

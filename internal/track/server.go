@@ -27,7 +27,7 @@ func FromServer(ctx context.Context, server source.Server, options Options, forE
 	} else if err != nil {
 		return extract, err
 	}
-	// With the time of the read, a copy cannot be recorded after a later one that overtook it.
+	// With the time of the read, a copy takes its place before a later one that overtook it.
 	extract = Extract{Path: copied.Name, Table: engine.Relation{Name: copied.Table}, At: history.Instant(copied.At), isLast: true, copied: copied}
 	options.rename(&extract)
 	return extract, nil
@@ -42,9 +42,9 @@ func (o Options) validateFor(server source.Server) error {
 	case !reflect.DeepEqual(o.Reading, source.Options{}):
 		return errors.New("--null, --dates, --decimal, --encoding, --sheet and --totals are for files; with --from, use --query")
 	}
-	types, err := o.declaredTypes(nil)
-	for name, typeName := range types {
-		if t, _ := parseType(typeName); t.Kind != engine.Text {
+	types, err := DeclaredTypes(o.Types)
+	for name, t := range types {
+		if t.Kind != engine.Text {
 			return fmt.Errorf("with --from, --type can only make %s text; for another type, cast it in --query", name)
 		}
 	}

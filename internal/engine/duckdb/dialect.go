@@ -29,10 +29,6 @@ func (dialect) Literal(text string) string {
 
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
-func (dialect) NextMicrosecond(timestamp string) string {
-	return timestamp + " + interval 1 microsecond"
-}
-
 func (dialect) Microseconds(count string) string { return "to_microseconds(" + count + ")" }
 
 func (dialect) Exact(value string, t engine.Type) string {

@@ -7,9 +7,6 @@ import (
 	"asof/internal/engine"
 )
 
-// maxName is the most bytes that a name can have.
-const maxName = 63
-
 type dialect struct {
 	// version is server_version_num, and zero without a session.
 	version int
@@ -42,10 +39,6 @@ func (dialect) Literal(text string) string {
 func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
 
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
-
-func (dialect) NextMicrosecond(timestamp string) string {
-	return timestamp + " + interval '1 microsecond'"
-}
 
 func (dialect) Microseconds(count string) string { return count + " * interval '1 microsecond'" }
 

@@ -82,7 +82,7 @@ func (w *rowWriter) noteNaN(row []byte) {
 func (s *session) Import(ctx context.Context, dump *engine.Dump, beside engine.Relation, purpose string) (query, scratch string, err error) {
 	nulls := make([]string, len(dump.Columns))
 	for i, c := range dump.Columns {
-		if len(c.Name) > maxName {
+		if len(c.Name) > engine.LongestName {
 			return "", "", nameTooLong(c.Name)
 		}
 		nulls[i] = fmt.Sprintf("cast(null as %s) as c%d", s.TypeName(c.Type), i)

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
 
 	"asof/internal/engine"
 	"asof/internal/suggest"
@@ -20,11 +19,7 @@ type Table struct {
 
 // FindTable reads a name as SQL would, and failing that, as if its parts were in quotes.
 func FindTable(ctx context.Context, s engine.Session, name string) (table Table, err error) {
-	asWritten := engine.Relation{Name: name}
-	if schema, rest, qualified := strings.Cut(name, "."); qualified {
-		asWritten = engine.Relation{Schema: schema, Name: rest}
-	}
-	for _, spelling := range []string{name, asWritten.SQL(s)} {
+	for _, spelling := range []string{name, engine.ParseRelation(name).SQL(s)} {
 		err = engine.Each(ctx, s, render("find table", s.Literal(spelling)), func(row *sql.Rows) error {
 			var part sql.NullString
 			err := row.Scan(&table.Schema, &table.Name, &part)

@@ -79,7 +79,7 @@ func (*session) QuickCount(context.Context, string) (int64, error) { return 0, n
 // Begin takes two locks. The first is on the table's name, and holds before the table
 // exists. The second keeps out other writers and VACUUM, which would move rows, but no reader.
 func (s *session) Begin(ctx context.Context, table engine.Relation) (err error) {
-	if len(table.Name) > maxName {
+	if len(table.Name) > engine.LongestName {
 		return nameTooLong(table.Name)
 	}
 	// At any stricter level, this transaction would not see the run that it waited for.
