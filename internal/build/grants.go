@@ -23,7 +23,7 @@ type grant struct {
 // grantedTables are the node's, and a history's ledger, without which its readers could not ask about it.
 func (j *job) grantedTables() []engine.Relation {
 	if j.node.Kind == project.Snapshot {
-		return []engine.Relation{j.place(), j.place().Beside(history.LedgerName(j.place().Name))}
+		return []engine.Relation{j.place(), j.place().Beside(history.Ledger.Of(j.place().Name))}
 	}
 	return []engine.Relation{j.place()}
 }

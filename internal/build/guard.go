@@ -13,14 +13,14 @@ import (
 
 // refuseToReplaceHistory keeps a model or a seed off a table that cannot be rebuilt.
 func (j *job) refuseToReplaceHistory(ctx context.Context, schema *schema) error {
-	if history.IsLedger(j.place().Name) {
+	if history.IsCompanion(j.place().Name) {
 		return fmt.Errorf("the name %s is kept for the ledger of a history; choose another", j.place().Name)
 	}
 	if j.stored != "table" {
 		return nil
 	}
 	isHistory, err := j.looksLikeSnapshot(ctx)
-	if err == nil && !isHistory && schema.kindOf(history.LedgerName(j.place().Name)) != "" {
+	if err == nil && !isHistory && schema.kindOf(history.Ledger.Of(j.place().Name)) != "" {
 		isHistory, err = j.isRecorded(ctx)
 	}
 	if isHistory {

@@ -134,7 +134,7 @@ func (j *job) refuseCascadeIntoHistory(ctx context.Context, relation api.Relatio
 
 func (j *job) isHistory(ctx context.Context, table engine.Relation) (bool, error) {
 	entries, err := j.session.Relations(ctx, table)
-	if err != nil || slices.ContainsFunc(entries, func(e engine.Entry) bool { return e.Name == history.LedgerName(table.Name) }) {
+	if err != nil || slices.ContainsFunc(entries, func(e engine.Entry) bool { return e.Name == history.Ledger.Of(table.Name) }) {
 		return err == nil, err
 	}
 	columns, err := j.describe(ctx, table.SQL(j.session))

@@ -61,7 +61,7 @@ func (s sandbox) dumpPostgres() string {
 		for _, relation := range lines(`select concat_ws(' | ', oid::regclass, relkind, relpersistence, obj_description(oid, 'pg_class')) from pg_class
 			where relkind in ('r', 'v', 'm') and relnamespace::regnamespace::text not in ('pg_catalog', 'information_schema') order by 1`) {
 			name, _, _ := strings.Cut(relation, " | ")
-			if history.IsLedger(name) {
+			if history.IsCompanion(name) {
 				continue
 			}
 			it := "'" + name + "'::regclass"

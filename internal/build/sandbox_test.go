@@ -128,7 +128,7 @@ func (s sandbox) dump() string {
 	var dump []string
 	for _, relation := range lines("select table_schema || '.' || table_name, table_type from information_schema.tables order by 1") {
 		name, _, _ := strings.Cut(relation, " | ")
-		if history.IsLedger(name) || strings.HasSuffix(name, "__dbt_backup") { // dbt leaves one after a full refresh
+		if history.IsCompanion(name) || strings.HasSuffix(name, "__dbt_backup") { // dbt leaves one after a full refresh
 			continue
 		}
 		its := " where schema_name || '.' || table_name = " + session.Literal(name)

@@ -75,7 +75,7 @@ func (t *Table) isLaidOutAsCurrent(meta MetaColumns) bool {
 
 func (r *recorder) planCurrent(ctx context.Context) (c *currentTable, err error) {
 	p, s := r.plan, r.Settings
-	if IsLedger(s.CurrentTable) || strings.EqualFold(s.CurrentTable, r.table.Name) || len(s.CurrentTable) > engine.LongestName || strings.Contains(s.CurrentTable, ".") {
+	if IsCompanion(s.CurrentTable) || strings.EqualFold(s.CurrentTable, r.table.Name) || len(s.CurrentTable) > engine.LongestName || strings.Contains(s.CurrentTable, ".") {
 		return nil, refuse("current_table (--current-table) needs a name of its own, of at most %d bytes and with no schema: it stands beside the history", engine.LongestName)
 	}
 	c = &currentTable{plan: p, ID: r.storedName(s.Meta.ID), IsLive: r.isOpen("t.")}

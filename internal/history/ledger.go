@@ -10,10 +10,15 @@ import (
 	"asof/internal/engine"
 )
 
+// formatVersion is the layout of the tables that asof keeps beside a history.
+const formatVersion = 1
+
+// Kind says what a run took in, or did.
+type Kind string
+
+// The kinds of run.
 const (
-	ledgerSuffix = "__asof_ledger"
-	// formatVersion is the layout of the tables that asof keeps beside a history.
-	formatVersion = 1
+	Extract Kind = "extract"
 )
 
 // The outcomes of a run. A created run begins a ledger anew, because the rows
@@ -26,6 +31,9 @@ const (
 
 // Entry is a recorded run, as the ledger has it.
 type Entry struct {
+	// Run is the number in the ledger.
+	Run      int64
+	Kind     Kind
 	At       time.Time
 	Zone     string
 	Settings Settings
@@ -47,20 +55,6 @@ type LedgerColumn struct {
 	Type string `json:"type"`
 }
 
-// IsLedger reports whether a table's name is one that asof keeps for itself.
-func IsLedger(name string) bool { return strings.HasSuffix(strings.ToLower(name), ledgerSuffix) }
-
-// LedgerName returns the name of a history's ledger. A long name is cut, and made unique by its hash.
-func LedgerName(table string) string {
-	if len(table+ledgerSuffix) <= engine.LongestName {
-		return table + ledgerSuffix
-	}
-	suffix := "_" + checksum(table) + ledgerSuffix
-	return strings.ToValidUTF8(table[:engine.LongestName-len(suffix)], "") + suffix
-}
-
-func (t *Table) ledger() engine.Relation { return t.Beside(LedgerName(t.Name)) }
-
 // ledgerRow is all that the ledger keeps of a run.
 type ledgerRow struct {
 	Entry
@@ -80,9 +74,9 @@ func (t *Table) ledgerStatements(now time.Time, rows ...ledgerRow) []engine.Stat
 	for i, row := range rows {
 		fields[i] = t.ledgerFields(row, i+1, now)
 	}
-	data := map[string]any{"Dialect": engine.Dialect(t.session), "Ledger": t.ledger().SQL(t.session), "Fields": fields[0], "Rows": fields}
+	data := map[string]any{"Dialect": engine.Dialect(t.session), "Ledger": t.Companion(Ledger).SQL(t.session), "Fields": fields[0], "Rows": fields}
 	insert := engine.Statement{Purpose: "note the run in the ledger", SQL: render("note run", data), Rows: int64(len(rows))}
-	if t.hasLedger {
+	if t.Has(Ledger) {
 		return []engine.Statement{insert}
 	}
 	return []engine.Statement{{Purpose: "create the ledger", SQL: render("create ledger", data)}, insert}
@@ -101,6 +95,7 @@ func (t *Table) ledgerFields(row ledgerRow, place int, now time.Time) []ledgerFi
 		{"format_version", number, formatVersion},
 		{"run_at", clock, timeLiteral(d, row.At.UTC(), clock)},
 		{"written_at", clock, timeLiteral(d, now.UTC(), clock)},
+		{"kind", text, d.Literal(string(row.Kind))},
 		{"outcome", text, d.Literal(row.outcome)},
 		{"message", text, d.Literal(strings.ToValidUTF8(row.message, "?"))},
 		{"source", text, d.Literal(strings.ToValidUTF8(row.source, "?"))},
@@ -150,7 +145,7 @@ func noteRefusal(ctx context.Context, session engine.Session, run Run, cause err
 		return err
 	}
 	row := ledgerRow{outcome: refused, message: cause.Error(), source: run.Source.Name, Entry: Entry{
-		At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
+		Kind: Extract, At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
 	}}
 	if err := execute(ctx, session, t.ledgerStatements(now, row)); err != nil {
 		return err

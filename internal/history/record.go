@@ -124,8 +124,8 @@ func (r *recorder) hook(run func(context.Context) error) func(context.Context) e
 }
 
 func (r *recorder) openTable(ctx context.Context) (err error) {
-	if IsLedger(r.Table.Name) {
-		return refuse("names that end in %s are kept for ledgers; choose another", ledgerSuffix)
+	if IsCompanion(r.Table.Name) {
+		return refuse("the name %s is kept for a table that stands beside a history; choose another", r.Table.Name)
 	}
 	if r.table, err = Open(ctx, r.session, r.Table); err != nil || !r.table.Exists() {
 		return err

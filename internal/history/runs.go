@@ -23,16 +23,15 @@ func (t *Table) RunAt(ctx context.Context, at time.Time) (*Entry, error) {
 
 // latestRun with no limit tells the table's present state too, which a late extract may have written last.
 func (t *Table) latestRun(ctx context.Context, notAfter string) (entry *Entry, err error) {
-	if !t.hasLedger {
+	if !t.Has(Ledger) {
 		return nil, nil
 	}
-	query := render("latest run", map[string]string{"Ledger": t.ledger().SQL(t.session), "NotAfter": notAfter})
-	var newest int64
+	query := render("latest run", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session), "NotAfter": notAfter})
 	err = engine.Each(ctx, t.session, query, func(row *sql.Rows) error {
 		var e Entry
-		var run, format int64
+		var format int64
 		var settings, columns, reading []byte
-		if err := row.Scan(&run, &format, &e.At, &e.Zone, &settings, &columns, &e.Checksum, &reading,
+		if err := row.Scan(&e.Run, &format, &e.Kind, &e.At, &e.Zone, &settings, &columns, &e.Checksum, &reading,
 			&e.Rows, &e.Skipped, &e.Versions, &e.OpenVersions); err != nil {
 			return err
 		}
@@ -42,14 +41,14 @@ func (t *Table) latestRun(ctx context.Context, notAfter string) (entry *Entry, e
 		e.Reading = reading
 		err := errors.Join(json.Unmarshal(settings, &e.Settings), json.Unmarshal(columns, &e.Columns))
 		if entry == nil {
-			entry, newest = &e, run
-		} else if run > newest {
+			entry = &e
+		} else if e.Run > entry.Run {
 			entry.Settings, entry.Reading, entry.Versions, entry.OpenVersions = e.Settings, e.Reading, e.Versions, e.OpenVersions
 		}
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.ledger(), err)
+		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.Companion(Ledger), err)
 	}
 	return entry, nil
 }
@@ -59,7 +58,7 @@ func (t *Table) runTimes(ctx context.Context, zone *time.Location) (times []time
 	if t.Last == nil {
 		return nil, nil
 	}
-	err = engine.Each(ctx, t.session, render("run times", map[string]string{"Ledger": t.ledger().SQL(t.session)}), func(row *sql.Rows) error {
+	err = engine.Each(ctx, t.session, render("run times", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session)}), func(row *sql.Rows) error {
 		var at time.Time
 		err := row.Scan(&at)
 		times = append(times, at.In(zone))
@@ -70,12 +69,12 @@ func (t *Table) runTimes(ctx context.Context, zone *time.Location) (times []time
 
 // columnLists has each list of columns that a run after some time saw, the earliest first.
 func (t *Table) columnLists(ctx context.Context, after string) (lists [][]LedgerColumn, err error) {
-	texts, err := engine.Strings(ctx, t.session, render("column lists", map[string]string{"Ledger": t.ledger().SQL(t.session), "After": after}))
+	texts, err := engine.Strings(ctx, t.session, render("column lists", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session), "After": after}))
 	if err == nil {
 		err = json.Unmarshal([]byte("["+strings.Join(texts, ",")+"]"), &lists)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.ledger(), err)
+		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.Companion(Ledger), err)
 	}
 	return lists, nil
 }
@@ -124,6 +123,6 @@ func (t *Table) ColumnsSeen(ctx context.Context, times []time.Time) (map[string]
 
 // LastSource returns the name of what the latest recorded run read. The table must have a ledger.
 func (t *Table) LastSource(ctx context.Context) (name string, err error) {
-	err = engine.Scan(ctx, t.session, render("last source", map[string]string{"Ledger": t.ledger().SQL(t.session)}), &name)
+	err = engine.Scan(ctx, t.session, render("last source", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session)}), &name)
 	return name, err
 }

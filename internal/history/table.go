@@ -18,9 +18,9 @@ type Table struct {
 	// Last is the latest recorded run; nil if asof has made none.
 	Last *Entry
 
-	session   engine.Session
-	entry     engine.Entry
-	hasLedger bool
+	session    engine.Session
+	entry      engine.Entry
+	companions []Companion
 }
 
 // Open looks at what stands under a name.
@@ -38,7 +38,7 @@ func Open(ctx context.Context, session engine.Session, name engine.Relation) (*T
 	if found >= 0 {
 		t.Name = names[found]
 	}
-	t.hasLedger = indexOfName(names, t.ledger().Name) >= 0
+	t.companions = slices.DeleteFunc(Companions(), func(c Companion) bool { return indexOfName(names, c.Of(t.Name)) < 0 })
 	if found < 0 {
 		return t, nil
 	}
@@ -57,7 +57,7 @@ func List(ctx context.Context, session engine.Session, beside engine.Relation) (
 	entries, err := session.Relations(ctx, beside)
 	var names []string
 	for _, entry := range entries {
-		if slices.Contains(entries, engine.Entry{Name: LedgerName(entry.Name)}) {
+		if slices.Contains(entries, engine.Entry{Name: Ledger.Of(entry.Name)}) {
 			names = append(names, entry.Name)
 		}
 	}

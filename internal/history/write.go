@@ -66,7 +66,7 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 // ledgerRows has a row for each extract, with the counts of versions that the run leaves.
 func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
 	row := ledgerRow{outcome: recorded, source: r.Source.Name, counts: r.result.Counts, message: strings.Join(r.result.Notes, "\n"), Entry: Entry{
-		At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
+		Kind: Extract, At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
 		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open,
 	}}
 	if r.result.Created {

@@ -313,7 +313,7 @@ func outReplacesOnlyItsOwn(t *testing.T, d database) {
 	for _, name := range []string{"customers", "OTHER", "by_dbt", "to_come"} {
 		d.expectError(write("f", name, true), "would replace the history")
 	}
-	d.expectError(write("f", history.LedgerName("customers"), true), "is kept for")
+	d.expectError(write("f", history.Ledger.Of("customers"), true), "is kept for")
 	d.expectError(write("f", strings.Repeat("long", 16), false), "at most 63")
 	d.expectError(write("f", "theirs", false), "add --replace")
 	d.expectError(write("f", "f", false), "add --replace")

@@ -18,7 +18,7 @@ from (values
 
 {{/* The latest run in time, and then the one written last if that is another. */}}
 {{define "latest run"}}
-select run, format_version, run_at, time_zone, settings, source_columns, checksum, reading,
+select run, format_version, kind, run_at, time_zone, settings, source_columns, checksum, reading,
   new_keys + changed_keys + overwritten_keys + unchanged_keys + skipped_keys, skipped_keys, versions, open_versions
 from (
   select *, row_number() over (order by run_at desc, run desc) as by_time, max(run) over () as written_last
