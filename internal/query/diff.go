@@ -12,23 +12,29 @@ import (
 
 // Diff prints a row for each key that differs between two times. The remark counts them.
 func (h *History) Diff(ctx context.Context, from, to history.Moment, out *report.Rows) (remark string, err error) {
-	if len(h.keys) == 0 {
-		return "", ErrNoKey
-	}
-	if h.isForeign {
-		if err := h.refuseOverlaps(ctx); err != nil {
-			return "", err
-		}
-	}
-	first, second := from.Resolve(h.zone, h.now), to.Resolve(h.zone, h.now)
-	columns, err := h.columnsAt(ctx, first, second)
+	columns, valid, err := h.sides(ctx, from, to)
 	if err != nil {
 		return "", err
 	}
 	printer := &diffPrinter{out: out, columns: columns, counts: map[string]int{}}
-	err = h.session.Stream(ctx, h.sql("diff", columns, h.validity.At(first), h.validity.At(second)), printer)
+	err = h.session.Stream(ctx, h.sql("diff", columns, valid...), printer)
 	n := printer.counts
 	return fmt.Sprintf("%d added, %d changed, %d deleted", n["added"], n["changed"], n["deleted"]), h.failure(err)
+}
+
+// sides gives the columns to compare, and for each time the condition that a version holds then.
+func (h *History) sides(ctx context.Context, from, to history.Moment) (columns []engine.Column, valid []string, err error) {
+	if len(h.keys) == 0 {
+		return nil, nil, ErrNoKey
+	}
+	if h.isForeign {
+		if err := h.refuseOverlaps(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	first, second := h.Resolve(from), h.Resolve(to)
+	columns, err = h.columnsAt(ctx, first, second)
+	return columns, []string{h.validity.At(first), h.validity.At(second)}, err
 }
 
 // diffPrinter gets the kind of change, and then each column before and after.

@@ -22,6 +22,8 @@ type Impact struct {
 	Sum string
 	// Flows is how many of the largest to show; zero for all.
 	Flows int
+	// Keep also gets the report, if it is set.
+	Keep *Figures
 }
 
 // Run prints the values, their total and the flows, and returns how the facts matched.
@@ -56,7 +58,7 @@ func (m Impact) Run(ctx context.Context, out *report.Sections) (tally Tally, err
 			if tally, err = l.tally(ctx, tallied{flows, "how", "sum(facts)", "example"}); err != nil {
 				return err
 			}
-			printer := &impactPrinter{out: out, by: texts(by), measure: m.Sum, trimsZeros: isFloat}
+			printer := &impactPrinter{out: out, by: texts(by), measure: m.Sum, trimsZeros: isFloat, keep: m.Keep}
 			return w.Stream(ctx, render("impact", map[string]any{"Flows": flows, "Limit": m.Flows}), printer)
 		})
 	})
@@ -106,6 +108,7 @@ type impactPrinter struct {
 	by, measure string
 	trimsZeros  bool
 	names       []string
+	keep        *Figures
 }
 
 func (p *impactPrinter) Columns(columns []engine.Column) error {
@@ -119,6 +122,9 @@ func (p *impactPrinter) Row(cells cells) error {
 		if cell := row.cell(amount); p.trimsZeros && strings.Contains(cell.String, ".") {
 			cell.String = strings.TrimSuffix(strings.TrimRight(cell.String, "0"), ".")
 		}
+	}
+	if p.keep != nil {
+		p.keep.add(row)
 	}
 	if !p.out.ForPeople() {
 		return p.out.Row(cells)

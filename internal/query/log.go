@@ -17,30 +17,31 @@ import (
 
 // Log prints one key's versions from the first on. The remark says if the key is gone.
 func (h *History) Log(ctx context.Context, key []string, out *report.Rows) (remark string, err error) {
-	if len(h.keys) == 0 {
-		return "", ErrNoKey
-	}
-	var names, conditions []string
-	for _, part := range h.keys {
-		names = append(names, part.Text)
-	}
-	if len(key) != len(h.keys) {
-		return "", wrongCallf("give one value for each part of the key (%s)", strings.Join(names, ", "))
-	}
-	for i, part := range h.keys {
-		conditions = append(conditions, h.equals(ctx, part, key[i]))
-	}
 	printer := &logPrinter{h: h, out: out}
-	if err := h.session.Stream(ctx, h.sql("log", h.columns, strings.Join(conditions, " and ")), printer); err != nil {
-		return "", h.failure(err)
+	if err := h.streamVersions(ctx, key, printer); err != nil {
+		return "", err
 	}
 	if printer.previous == nil {
-		return "", fmt.Errorf("%s has no key %s = %s", h.table.Relation, strings.Join(names, ", "), strings.Join(key, ", "))
+		return "", fmt.Errorf("%s has no key %s = %s", h.table.Relation, texts(h.keys), strings.Join(key, ", "))
 	}
 	if end := printer.previous[logTo]; end.Valid {
 		remark = fmt.Sprintf("%s was deleted at %s", strings.Join(key, ", "), shortTime(end).String)
 	}
 	return remark, nil
+}
+
+func (h *History) streamVersions(ctx context.Context, key []string, sink engine.Sink) error {
+	if len(h.keys) == 0 {
+		return ErrNoKey
+	}
+	if len(key) != len(h.keys) {
+		return wrongCallf("give one value for each part of the key (%s)", texts(h.keys))
+	}
+	var conditions []string
+	for i, part := range h.keys {
+		conditions = append(conditions, h.equals(ctx, part, key[i]))
+	}
+	return h.failure(h.session.Stream(ctx, h.sql("log", h.columns, strings.Join(conditions, " and ")), sink))
 }
 
 // equals is false for a value that the key's type cannot hold.

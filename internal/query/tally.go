@@ -17,6 +17,14 @@ func Causes() []string {
 	return []string{"unknown_key", "null_key", "null_time", "before_first", "in_gap", "after_delete"}
 }
 
+// CauseInWords can follow a number of facts.
+func CauseInWords(cause string) string {
+	return map[string]string{
+		"unknown_key": "with an unknown key", "null_key": "with a NULL key", "null_time": "with a NULL time",
+		"before_first": "before the first version", "in_gap": "in a gap between versions", "after_delete": "after a delete",
+	}[cause]
+}
+
 func matchValues() []string { return append([]string{"matched", "assumed_first"}, Causes()...) }
 
 // Tally counts facts by how they matched one history.
@@ -74,13 +82,9 @@ func (t Tally) String() string {
 	if older := t.Counts["assumed_first"]; older > 0 {
 		text += fmt.Sprintf("; %d older than the key's first version took that one (assumed_first)", older)
 	}
-	wording := map[string]string{
-		"unknown_key": "with an unknown key", "null_key": "with a NULL key", "null_time": "with a NULL time",
-		"before_first": "before the first version", "in_gap": "in a gap between versions", "after_delete": "after a delete",
-	}
 	for _, cause := range Causes() {
 		if count := t.Counts[cause]; count > 0 {
-			text += fmt.Sprintf("\n  %d %s (%s), such as %s", count, wording[cause], cause, report.Printable(strings.Join(t.Examples[cause], " and ")))
+			text += fmt.Sprintf("\n  %d %s (%s), such as %s", count, CauseInWords(cause), cause, report.Printable(strings.Join(t.Examples[cause], " and ")))
 		}
 	}
 	if t.Counts["in_gap"] > 0 && t.mayEndInclusively {

@@ -1,10 +1,14 @@
 {{define "at"}}
 select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{$.Quote .Name}}{{end}}
-from {{.Table}} as t
-where {{index .Where 0}} and not {{.IsMarker}}
+{{template "from live versions" .}}
 {{- range $i, $key := .Keys}}{{if $i}}, {{else}}
 order by {{end}}{{.SQL}}{{end}}
 {{end}}
+
+{{define "from live versions" -}}
+from {{.Table}} as t
+where {{index .Where 0}} and not {{.IsMarker}}
+{{- end}}
 
 {{define "log"}}
 select cast({{.From}} as timestamp), cast({{.To}} as timestamp), {{.IsMarker}}
@@ -14,18 +18,34 @@ where {{index .Where 0}}
 order by 1
 {{end}}
 
-{{/* A version that holds at both times is no difference, so neither side needs it. */}}
 {{define "diff"}}
+{{template "sides" .}}
+select {{template "change" .}}
+{{template "from differences" .}}
+{{template "by key" .}}
+{{end}}
+
+{{/* A version that holds at both times is no difference, so neither side needs it. */}}
+{{define "sides" -}}
 with asof_earlier as ({{template "side" .}} and {{index .Where 0}} and not {{index .Where 1}}),
 asof_later as ({{template "side" .}} and {{index .Where 1}} and not {{index .Where 0}})
-select case when a.present is null then 'added' when b.present is null then 'deleted' else 'changed' end
+{{- end}}
+
+{{define "change" -}}
+case when a.present is null then 'added' when b.present is null then 'deleted' else 'changed' end
   {{- range $i, $column := .Columns}}, a.c{{$i}}, b.c{{$i}}{{end}}
+{{- end}}
+
+{{define "from differences" -}}
 from asof_earlier as a full join asof_later as b on
   {{- range $i, $key := .Keys}}{{if $i}} and{{end}} {{$.JoinOrBothNull (print "a.k" $i) (print "b.k" $i)}}{{end}}
-where a.present is null or b.present is null
-  {{- range $i, $column := .Columns}} or a.c{{$i}} is distinct from b.c{{$i}}{{end}}
+where (a.present is null or b.present is null
+  {{- range $i, $column := .Columns}} or a.c{{$i}} is distinct from b.c{{$i}}{{end}})
+{{- end}}
+
+{{define "by key" -}}
 order by {{range $i, $key := .Keys}}{{if $i}}, {{end}}coalesce(a.k{{$i}}, b.k{{$i}}){{end}}
-{{end}}
+{{- end}}
 
 {{define "side"}}
   select true as present

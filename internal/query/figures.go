@@ -1,0 +1,59 @@
+package query
+
+import (
+	"context"
+	"database/sql"
+
+	"asof/internal/engine"
+)
+
+// Figures are the rows of an Impact, held in memory.
+type Figures struct {
+	Values []Figure
+	Total  Figure
+	Flows  []Figure
+}
+
+// Figure has exact decimals, and empty text for what its kind of row lacks.
+type Figure struct {
+	Value, ReportedUnder         sql.NullString
+	AtTheTime, Today, Difference string
+	Facts                        string
+	Misplaced, MisplacedPercent  string
+	MisplacedFacts               string
+}
+
+func (f *Figures) add(row record) {
+	number := func(name string) string { return row.cell(name).String }
+	figure := Figure{
+		Value: *row.cell("value"), ReportedUnder: *row.cell("reported_under"),
+		AtTheTime: number("at_the_time"), Today: number("today"), Difference: number("difference"), Facts: number("facts_at_the_time"),
+		Misplaced: number("misplaced"), MisplacedPercent: number("misplaced_percent"), MisplacedFacts: number("misplaced_facts"),
+	}
+	switch row.kind() {
+	case "value":
+		f.Values = append(f.Values, figure)
+	case "total":
+		f.Total = figure
+	default:
+		f.Flows = append(f.Flows, figure)
+	}
+}
+
+// Columns returns those that the facts have, for a reader to choose from.
+func (f Facts) Columns(ctx context.Context, session engine.Session) (columns []engine.Column, err error) {
+	describe := func(session engine.Session) error {
+		opened, err := f.open(ctx, session, uses{})
+		if err != nil {
+			return err
+		}
+		columns = opened.columns
+		return opened.close(ctx)
+	}
+	if f.File != nil && !isEmbedded(session) {
+		err = withEmbedded(ctx, describe)
+	} else {
+		err = describe(session)
+	}
+	return columns, err
+}

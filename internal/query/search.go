@@ -1,0 +1,39 @@
+package query
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"asof/internal/history"
+)
+
+// mostMatches is how many versions a search reads. A text that more of them hold says too little.
+const mostMatches = 5000
+
+// Match is the latest version of a key that holds a text. It has all of Columns.
+type Match struct {
+	Row
+	// Until is NULL for a version that is open.
+	Until sql.NullString
+}
+
+// Search finds keys that ever held a text in any cell, in their order. A text that thousands of versions hold gives only some.
+func (h *History) Search(ctx context.Context, text string) ([]Match, error) {
+	if len(h.keys) == 0 {
+		return nil, ErrNoKey
+	}
+	b := h.browse(h.columns)
+	condition := h.anyHolds(h.columns, text)
+	if slices.ContainsFunc(h.keys, func(part history.Term) bool { return part.Column < 0 }) || len(h.keys) > 1 && strings.Contains(text, ",") {
+		condition += " or " + h.holds(spelt(h.keys), text)
+	}
+	b.Filters, b.Most = []string{condition}, mostMatches
+	rows, err := h.gather(ctx, render("search", b))
+	matches := make([]Match, len(rows))
+	for i, row := range rows {
+		matches[i] = Match{Row{row.Cells[1:], row.Key}, shortTime(row.Cells[0])}
+	}
+	return matches, err
+}
