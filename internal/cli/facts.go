@@ -110,12 +110,12 @@ func (j *joiner) lookups(histories []*query.History) []query.Lookup {
 	return lookups
 }
 
-func (j *joiner) selectAll(ctx context.Context, session engine.Session, name string) (string, error) {
-	place, entry, err := j.findRelation(ctx, session, name)
+func (k *asker) selectAll(ctx context.Context, session engine.Session, name string) (string, error) {
+	place, entry, err := k.findRelation(ctx, session, name)
 	if err != nil || entry.Name != "" {
 		return "select * from " + place.SQL(session), err
 	}
-	if j.node(name) != nil {
+	if k.node(name) != nil {
 		return "", fmt.Errorf("%s has not been built yet; run 'asof build'", name)
 	}
 	entries, err := session.Relations(ctx, place)

@@ -124,6 +124,7 @@ func (s *suite) orders(t *testing.T) {
 			order = order[1:]
 		}
 		p.expectInvariants("a, b")
+		p.expectSound(all.settings)
 		switch m := all.inOrder(); {
 		case !shuffled && all.promised:
 			p.expectModel(m)

@@ -127,13 +127,18 @@ func (h *History) readValidity(ctx context.Context, layout Layout) (err error) {
 	if layout.IsDeleted == "" {
 		return nil
 	}
-	marker, err := h.scope().term(ctx, "--is-deleted", layout.IsDeleted)
-	if err != nil {
-		return err
-	}
-	if marker.Type.IsTime() || marker.Column < 0 && marker.Type.Kind != engine.Boolean {
-		return wrongCallf("--is-deleted takes a flag, or a condition such as \"deleted_at is not null\"; %q is %s", marker.Text, marker.Type.Name)
-	}
-	v.IsMarker, err = h.macro("is_marker", dbt.Arguments{"is_deleted": marker.SQL})
+	v.IsMarker, err = h.flag(ctx, "--is-deleted", layout.IsDeleted, "deleted_at is not null")
 	return err
+}
+
+// flag reads a column of any type that says yes or no, or a condition such as the example.
+func (h *History) flag(ctx context.Context, name, text, example string) (string, error) {
+	term, err := h.scope().term(ctx, name, text)
+	if err != nil {
+		return "", err
+	}
+	if term.Type.IsTime() || term.Column < 0 && term.Type.Kind != engine.Boolean {
+		return "", wrongCallf("%s takes a flag, or a condition such as %q; %q is %s", name, example, term.Text, term.Type.Name)
+	}
+	return h.macro("is_marker", dbt.Arguments{"is_deleted": term.SQL})
 }

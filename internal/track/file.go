@@ -124,7 +124,7 @@ func (t *tracker) recordAs(ctx context.Context, typed *source.Typed) (_ *history
 	if from.Dump, err = t.reader.Dump(ctx, t.file, typed.Query); err != nil {
 		return nil, t.extract.Explain(err)
 	}
-	result, err := history.Record(ctx, t.session, t.run)
+	result, err := t.record(ctx, t.session, t.run)
 	if refusal, ok := errors.AsType[*history.Refusal](err); ok && refusal.NullKey {
 		if place, _ := t.extract.FirstWithout(ctx, t.run.Settings.Key); place != "" {
 			err = fmt.Errorf("%s: %w", place, err)

@@ -16,7 +16,7 @@ import (
 
 // Record puts one extract into its table, in a transaction of its own.
 func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (result *history.Result, err error) {
-	t := &tracker{session: session, options: options, isLast: extract.isLast, run: history.Run{
+	t := &tracker{session: session, options: options, isLast: extract.isLast, record: history.Record, run: history.Run{
 		Table: extract.Table, At: extract.At, Zone: "UTC", Settings: firstSettings(), Source: history.Source{Name: extract.Path},
 		Partial: options.Partial, Replace: options.Replace,
 		AllowMassDelete: options.AllowMassDelete, AllowOverwrite: options.AllowOverwrite, DryRun: options.DryRun,
@@ -65,6 +65,7 @@ type tracker struct {
 	file    *source.File
 	table   *history.Table
 	run     history.Run
+	record  func(context.Context, engine.Session, history.Run) (*history.Result, error)
 	// remembered is from the ledger, and memory has this call's flags laid over it.
 	remembered, memory memory
 	extract            *source.Extract

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"asof/internal/engine"
+	"asof/internal/history"
+	"asof/internal/query"
+	"asof/internal/report"
+)
+
+// verifier is one call of verify.
+type verifier struct {
+	*checker
+	withSource bool
+	against    sourceToCompare
+	rows       *report.Rows
+	// faults counts findings, and unchecked the tables that could not be read.
+	faults, unchecked int
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	v := new(verifier)
+	command := &cobra.Command{
+		Use:   "verify [TABLE] [--source [SOURCE]]",
+		Short: "Check a Type 2 table for damage, whatever made it",
+		Long: "Check a history for overlaps, gaps, several open versions and other damage. It only reads.\n" +
+			"With no TABLE, check every history. The flags name the columns of a table that other SQL keeps.\n" +
+			"SOURCE is a file, a table or a query; the default is the snapshot's own query, or the file that was tracked last.",
+		Example: "  asof verify\n  asof verify accounts --source accounts-2026-05.csv\n" +
+			"  asof verify dim_customer --key customer_id --valid-from start_date --valid-to end_date --is-current current_flag",
+		Args: func(command *cobra.Command, args []string) error {
+			if v.withSource {
+				return takes(0, 2)(command, args)
+			}
+			return takes(0, 1)(command, args)
+		},
+		RunE: func(command *cobra.Command, args []string) error { return v.run(command.Context(), args) },
+	}
+	command.Flags().VarPF(sourceFlag{v}, "source", "", "also compare the open versions with the source").NoOptDefVal = ownSource
+	v.checker = a.newChecker(command)
+	return command
+}
+
+func (v *verifier) run(ctx context.Context, args []string) (err error) {
+	if len(args) == 2 {
+		v.against.text = args[1]
+	}
+	if len(args) == 0 && (v.key != nil || v.layout != query.Layout{} || v.isCurrent+v.deletes+v.against.text != "") {
+		return wrongCallf("these flags are about one table; name it")
+	}
+	if err := v.against.open(v.stdin); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, v.against.close()) }()
+	v.rows = report.NewRows(v.format, v.stdout)
+	err = v.withSession(ctx, readExisting, func(session engine.Session) error {
+		if len(args) > 0 {
+			return v.verify(ctx, session, args[0])
+		}
+		return v.verifyAll(ctx, session)
+	})
+	if err != nil {
+		return err
+	}
+	summary := report.Counted(int64(v.faults), "finding")
+	if v.unchecked > 0 {
+		summary += fmt.Sprintf("; %s not checked", report.Counted(int64(v.unchecked), "table"))
+	}
+	if err := v.rows.Close(); err != nil || v.faults+v.unchecked == 0 {
+		return err
+	}
+	return errors.New(summary)
+}
+
+// verifyAll goes on after a table that it cannot read.
+func (v *verifier) verifyAll(ctx context.Context, session engine.Session) error {
+	names, err := v.everyHistory(ctx, session)
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		return wrongCallf("there is no history here that asof knows; name a table and its key, as in: asof verify dim_customer --key customer_id")
+	}
+	zone, err := session.Zone(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := session.SetZone(ctx, zone); err != nil {
+			return err
+		}
+		if n := v.snapshot(name); n != nil {
+			if _, exists, err := query.FindEntry(ctx, session, n.Relation.Place()); err == nil && !exists {
+				v.say("%s has not been taken yet", name)
+				continue
+			}
+		}
+		if err := v.verify(ctx, session, name); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			v.unchecked++
+			v.say("%s is not checked: %v", name, err)
+		}
+	}
+	return nil
+}
+
+func (v *verifier) verify(ctx context.Context, session engine.Session, name string) error {
+	subject, err := v.subject(ctx, session, name)
+	if err != nil {
+		return err
+	}
+	verdict, err := subject.Verify(ctx)
+	if err != nil {
+		return err
+	}
+	if v.withSource {
+		differences, err := v.compare(ctx, session, name, subject)
+		if err != nil {
+			return err
+		}
+		verdict.Findings = append(verdict.Findings, differences...)
+	}
+	v.faults += verdict.Faults()
+	if v.rows.ForPeople() {
+		v.printVerdict(name, verdict)
+		return nil
+	}
+	for _, f := range verdict.Findings {
+		err = errors.Join(err, findingRow(name, f).print(v.rows))
+	}
+	return err
+}
+
+func (v *verifier) printVerdict(name string, verdict history.Verdict) {
+	state := "sound"
+	if faults := verdict.Faults(); faults > 0 {
+		state = report.Counted(int64(faults), "finding")
+	}
+	v.print("%s: %s, %s", report.Printable(name), grouped(verdict.Versions, "version"), state)
+	for _, f := range verdict.Findings {
+		line := grouped(f.Count, f.Unit) + " " + f.Problem
+		if f.Examples != nil {
+			line += ": " + report.Printable(strings.Join(f.Examples, ", "))
+			if f.Count > int64(len(f.Examples)) {
+				line += ", …"
+			}
+		}
+		v.print("  %s [%s]\n    %s", line, f.Damage, strings.ReplaceAll(f.Cause, "\n", "\n    "))
+	}
+}
+
+// grouped is report.Counted for a number that may be long.
+func grouped(n int64, noun string) string {
+	_, noun, _ = strings.Cut(report.Counted(n, noun), " ")
+	return report.Grouped(strconv.FormatInt(n, 10)) + " " + noun
+}
+
+func findingRow(table string, f history.Finding) *row {
+	r := new(row)
+	r.text("table", table)
+	r.text("finding", string(f.Damage))
+	r.text("severity", map[bool]string{true: "pending", false: "error"}[f.IsPending])
+	r.number("count", f.Count)
+	r.text("unit", f.Unit)
+	r.list("examples", f.Examples)
+	r.text("problem", f.Unit+"s "+f.Problem)
+	r.text("likely_cause", f.Cause)
+	return r
+}
+
+// list adds texts as a JSON array.
+func (r *row) list(name string, texts []string) {
+	encoded, _ := json.Marshal(append([]string{}, texts...)) // texts always encode
+	r.text(name, string(encoded))
+	r.columns[len(r.columns)-1].Type.Kind = engine.Nested
+}
