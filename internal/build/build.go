@@ -4,6 +4,7 @@
 // to a job as soon as its parents are done (schedule.go). A job (job.go) compiles
 // its node and builds it in one transaction, between its hooks. materialization.go
 // lists the ways to build, each of which has a file, as have data tests and unit tests.
+// adapter.go lists what differs between the engines.
 package build
 
 import (
@@ -99,6 +100,7 @@ func (e NoConnection) Unwrap() error { return e.error }
 type run struct {
 	Options
 	project *project.Project
+	adapter adapter
 	redact  func(string) string
 	// vars are the globals that every template of the run has.
 	vars    jinja.Vars
@@ -116,7 +118,7 @@ type run struct {
 }
 
 func newRun(ctx context.Context, p *project.Project, options Options) *run {
-	r := &run{Options: options, project: p, redact: profile.Redactor(p.Target), metaColumnSets: sync.OnceValue(p.MetaColumnSets)}
+	r := &run{Options: options, project: p, adapter: adapterFor(p.Target.Type), redact: profile.Redactor(p.Target), metaColumnSets: sync.OnceValue(p.MetaColumnSets)}
 	r.connect = sync.OnceValues(func() (_ engine.Database, err error) {
 		if r.Database != nil {
 			return r.Database, nil

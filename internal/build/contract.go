@@ -9,7 +9,6 @@ import (
 
 	"asof/internal/engine"
 	"asof/internal/project"
-	"asof/internal/project/api"
 	"asof/internal/project/document"
 )
 
@@ -26,7 +25,7 @@ func (j *job) contractName(column *document.Value) string {
 
 func (j *job) contractType(column *document.Value) string {
 	if j.config.Get("contract", "alias_types").Bool(true) {
-		return api.TranslateType(column.Get("data_type").Text())
+		return j.project.Target.Adapter().TranslateType(column.Get("data_type").Text())
 	}
 	return column.Get("data_type").Text()
 }
@@ -71,23 +70,15 @@ func (j *job) breaches(promised, built []engine.Column) []string {
 	}
 	for _, column := range changes.retyped {
 		want, _ := findColumn(promised, column.Name)
-		if !j.keepsPromise(want.Type, column.Type) {
+		if !j.adapter.keepsPromise(want.Type, column.Type) {
 			found = append(found, fmt.Sprintf("%s is %s in the model, but %s in the contract", column.Name, column.Type.Name, want.Type.Name))
 		}
 	}
 	return found
 }
 
-// keepsPromise tells the types that differ in name and that dbt takes for the same. A contract leaves the digits open.
-func (j *job) keepsPromise(promised, built engine.Type) bool {
-	if j.onPostgres() {
-		return api.DriverType(promised) == api.DriverType(built)
-	}
-	return promised.Kind == engine.Decimal && built.Kind == engine.Decimal
-}
-
 // createContracted declares the table first, so that the engine enforces its constraints.
-func (j *job) createContracted(ctx context.Context, create, table string) error {
+func (j *job) createContracted(ctx context.Context, table string) error {
 	var names, definitions []string
 	for _, column := range j.contractColumns() {
 		constraints, err := j.constraints(column)
@@ -101,7 +92,8 @@ func (j *job) createContracted(ctx context.Context, create, table string) error 
 	if err != nil {
 		return err
 	}
-	if err := j.execUsers(ctx, create+columnList(append(definitions, constraints...))); err != nil {
+	before, after := j.tableWords()
+	if err := j.execUsers(ctx, before+table+columnList(append(definitions, constraints...))+after); err != nil {
 		return err
 	}
 	return j.execUsers(ctx, fmt.Sprintf("insert into %s (%s) select %[2]s from (%s\n) as model", table, strings.Join(names, ", "), j.result.SQL))

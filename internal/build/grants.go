@@ -48,13 +48,13 @@ func (g grant) gives(table engine.Relation, privilege, grantee string) bool {
 // granted and the config does not list. It comes before the hooks, which may grant more.
 func (j *job) revokeOthers(ctx context.Context) error {
 	grants := j.grants()
-	if !j.onPostgres() || grants == nil || j.stored != "table" || j.outgoing != "" {
+	if j.adapter.granted == "" || grants == nil || j.stored != "table" || j.outgoing != "" {
 		return nil
 	}
 	var statements []string
 	for _, table := range j.grantedTables() {
 		literals := engine.Relation{Schema: j.session.Literal(table.Schema), Name: j.session.Literal(table.Name)}
-		err := engine.Each(ctx, j.session, render("granted", literals), func(row *sql.Rows) error {
+		err := engine.Each(ctx, j.session, render(j.adapter.granted, literals), func(row *sql.Rows) error {
 			var privilege, grantee string
 			err := row.Scan(&privilege, &grantee)
 			if !slices.ContainsFunc(grants, func(g grant) bool { return g.gives(table, privilege, grantee) }) {
@@ -74,8 +74,8 @@ func (j *job) revokeOthers(ctx context.Context) error {
 
 func (j *job) applyGrants(ctx context.Context) error {
 	for _, g := range j.grants() {
-		if !j.onPostgres() {
-			j.project.Warn(errors.New("DuckDB has no users, so grants have no effect"))
+		if j.adapter.granted == "" {
+			j.project.Warn(errors.New(j.adapter.title + " has no users, so grants have no effect"))
 		} else if grantees := strings.Join(g.Value.Texts(), ", "); grantees != "" {
 			if err := j.exec(ctx, fmt.Sprintf("grant %s on %s to %s", g.Key, g.table.SQL(j.session), grantees)); err != nil {
 				return g.Value.Errorf("cannot grant %s: %w", g.Key, err)

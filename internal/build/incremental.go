@@ -15,7 +15,7 @@ import (
 func (j *job) strategy() string {
 	name := j.config.Get("incremental_strategy").Text()
 	if name == "" || name == "default" {
-		return "delete+insert"
+		return j.adapter.strategy
 	}
 	return name
 }
@@ -29,8 +29,8 @@ func (j *job) checkIncremental() error {
 		return j.config.Get("incremental_strategy").Errorf("asof cannot run the incremental strategy %s; it has append, delete+insert and merge", j.strategy())
 	}
 	for _, key := range []string{"merge_update_condition", "merge_insert_condition", "merge_update_set_expressions"} {
-		if value := j.config.Get(key); value.Bool(false) && j.onPostgres() {
-			j.project.Warn(value.Errorf("%s is for DuckDB, and has no effect on PostgreSQL", key))
+		if value := j.config.Get(key); value.Bool(false) && !j.adapter.extendsMerge {
+			j.project.Warn(value.Errorf("%s is for DuckDB, and has no effect on %s", key, j.adapter.title))
 			j.config = j.config.Without(key)
 		}
 	}
@@ -69,7 +69,6 @@ type increment struct {
 	KeyIsList                        bool
 	Predicates, Columns, Assignments []string
 	UpdateIf, InsertIf               []string
-	OnPostgres                       bool
 	// Equals compares the keys of a merge.
 	Equals string
 }
@@ -90,16 +89,16 @@ func (j *job) addIncrement(ctx context.Context) error {
 		Predicates:  j.config.Get("predicates").Or(j.config.Get("incremental_predicates")).Texts(),
 		Assignments: j.assignments(columns),
 		UpdateIf:    j.config.Get("merge_update_condition").Texts(), InsertIf: j.config.Get("merge_insert_condition").Texts(),
-		OnPostgres: j.onPostgres(), Equals: "=",
+		Equals: "=",
 	}
-	if in.OnPostgres && !in.KeyIsList && j.project.Root.Settings.Get("flags", "enable_truthy_nulls_equals_macro").Bool(false) {
+	if j.adapter.mayMatchNulls && !in.KeyIsList && j.project.Root.Settings.Get("flags", "enable_truthy_nulls_equals_macro").Bool(false) {
 		in.Equals = "is not distinct from"
 	}
 	write := "append"
 	if j.strategy() == "merge" {
 		write = "merge"
 	} else if j.strategy() == "delete+insert" && len(in.Key) > 0 {
-		if err := j.execUsers(ctx, render("delete", in)); err != nil {
+		if err := j.execUsers(ctx, render(j.adapter.deleteKeys, in)); err != nil {
 			return err
 		}
 	}
@@ -122,11 +121,11 @@ func (j *job) followSchemaChange(ctx context.Context, scratch string) ([]string,
 	}
 	changes := compareColumns(stored, incoming)
 	var longer []engine.Column
-	if j.onPostgres() {
+	if j.adapter.lengthensTexts {
 		longer, changes.retyped = j.longerTexts(stored, changes.retyped)
 	}
 	switch mode := j.onSchemaChange(); {
-	case mode == "ignore" && changes.removed != nil && (j.strategy() != "merge" || j.onPostgres()):
+	case mode == "ignore" && changes.removed != nil && (j.strategy() != "merge" || !j.adapter.extendsMerge):
 		return nil, fmt.Errorf("the model no longer has %s; set on_schema_change, or pass --full-refresh", strings.Join(engine.Names(changes.removed), ", "))
 	case mode == "ignore":
 		kept := slices.DeleteFunc(engine.Names(stored), func(name string) bool { return containsFold(engine.Names(changes.removed), name) })
@@ -171,20 +170,18 @@ func (j *job) retype(ctx context.Context, columns []engine.Column, restoreViews 
 	if columns == nil {
 		return nil
 	}
-	if j.onPostgres() {
-		if err := j.exec(ctx, render("await turn", nil)); err != nil {
-			return err
-		}
+	if err := j.execUsers(ctx, j.adapter.awaitTurn); err != nil {
+		return err
 	}
 	plan, restore, err := j.session.Dependents(ctx, j.place(), engine.Names(columns))
 	for _, column := range columns {
 		change := j.session.ChangeType(j.table(), j.session.Quote(column.Name), column.Type)
-		if j.onPostgres() && strings.HasPrefix(column.Type.Name, "character") { // a cast would cut a longer value short in silence
+		if j.adapter.lengthensTexts && strings.HasPrefix(column.Type.Name, "character") { // a cast would cut a longer value short in silence
 			change = fmt.Sprintf("alter table %s alter column %s type %s", j.table(), j.session.Quote(column.Name), column.Type.Name)
 		}
 		plan = append(plan, engine.Statement{SQL: change})
 	}
-	if restoreViews || !j.onPostgres() { // what DuckDB sets aside are indexes
+	if restoreViews || !j.adapter.dependentsAreViews {
 		plan = append(plan, restore...)
 	}
 	for i := 0; i < len(plan) && err == nil; i++ {

@@ -24,8 +24,8 @@ func (j *job) indexes() ([]index, error) {
 		if i.columns == "" {
 			return nil, config.Errorf("an index needs columns, as in {columns: [id], unique: true}")
 		}
-		if j.onPostgres() { // DuckDB has one type only
-			i.method = cmp.Or(config.Get("type").Text(), "btree")
+		if j.adapter.indexMethod != "" {
+			i.method = cmp.Or(config.Get("type").Text(), j.adapter.indexMethod)
 		}
 		all = append(all, i)
 	}

@@ -49,12 +49,10 @@ func (j *job) materialization() (how materialization, err error) {
 		how = materialization{build: (*job).buildView, macros: viewMacros}
 	case name == "table":
 		how = materialization{build: (*job).buildTable, macros: tableMacros}
-	case name == materializedView && j.onPostgres():
-		how = materialization{build: (*job).buildMaterializedView, macros: materializedViewMacros}
-	case name == "external" && !j.onPostgres():
-		how = materialization{check: (*job).checkExternal, build: (*job).buildExternal, macros: externalMacros}
 	case name == "incremental":
 		how = materialization{check: (*job).checkIncremental, build: (*job).buildIncremental, macros: incrementalMacros, createsInPlace: true}
+	case j.adapter.materializations[name].build != nil:
+		how = j.adapter.materializations[name]
 	default:
 		return how, j.config.Get("materialized").Errorf("asof cannot run the materialization %q; it has view, table, incremental, "+
 			"ephemeral and external on DuckDB, and materialized_view in place of external on PostgreSQL", name)

@@ -14,7 +14,7 @@ func (j *job) buildView(ctx context.Context) error {
 }
 
 func (j *job) replaceWithView(ctx context.Context, query string) error {
-	if j.stored != "view" || j.onPostgres() { // which replaces a view only with one that has the same columns
+	if j.stored != "view" || !j.adapter.replacesAnyView {
 		if err := j.makeWay(ctx); err != nil {
 			return err
 		}
@@ -36,26 +36,31 @@ func (j *job) replace(ctx context.Context, kind string, create func(context.Cont
 	incoming := j.beside(incomingSuffix)
 	return steps(ctx,
 		func(ctx context.Context) error {
-			if j.onPostgres() { // clearLeftovers has seen to it
+			if j.adapter.setsAside { // clearLeftovers has seen to it
 				return nil
 			}
-			return j.exec(ctx, dropping(kind, incoming))
+			return j.exec(ctx, j.dropping(kind, incoming))
 		},
 		func(ctx context.Context) error { return create(ctx, incoming) },
 		j.makeWay,
-		func(ctx context.Context) error { return j.exec(ctx, renaming(kind, incoming, j.node.Relation)) },
+		func(ctx context.Context) error { return j.exec(ctx, j.renaming(kind, incoming, j.node.Relation)) },
 	)
 }
 
 func (j *job) createTable(ctx context.Context, table api.Relation) error {
-	create := "create table " + table.String()
-	if j.onPostgres() && j.config.Get("unlogged").Bool(false) {
-		create = "create unlogged table " + table.String()
-	}
+	before, after := j.tableWords()
 	if j.hasContract() {
-		return j.createContracted(ctx, create, table.String())
+		return j.createContracted(ctx, table.String())
 	}
-	return j.createAs(ctx, create+" as", j.result.SQL)
+	return j.createAs(ctx, before+table.String()+after+" as", j.result.SQL)
+}
+
+// tableWords stand before and after a new table's name and columns.
+func (j *job) tableWords() (before, after string) {
+	if j.adapter.createTable == nil {
+		return "create table ", ""
+	}
+	return j.adapter.createTable(j)
 }
 
 // createAs keeps the query on the statement's first line, so that the engine's line numbers are the compiled file's.

@@ -32,7 +32,7 @@ func (r *run) createSchemas(ctx context.Context, session engine.Session) error {
 }
 
 func (r *run) createSchema(ctx context.Context, session engine.Session, name engine.Relation) error {
-	if own := r.project.Target.Database; r.onPostgres() && name.Database != "" && !strings.EqualFold(name.Database, own) {
+	if own := r.project.Target.Database; r.adapter.hasOneDatabase && name.Database != "" && !strings.EqualFold(name.Database, own) {
 		return fmt.Errorf("it is in the database %s, which a connection to %s cannot reach", name.Database, own)
 	}
 	_, err := session.Exec(ctx, session.CreateSchema(name))

@@ -83,7 +83,7 @@ func (s seedLoad) empty(ctx context.Context) error {
 }
 
 func (s seedLoad) fill(ctx context.Context) error {
-	if s.project.Target.Type == "duckdb" && s.config.Get("fast").Bool(true) {
+	if s.adapter.readsSeeds && s.config.Get("fast").Bool(true) {
 		return s.copy(ctx)
 	}
 	return s.bulkLoad(ctx)

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"regexp"
+	"strings"
 
 	"asof/internal/engine"
 	"asof/internal/history"
@@ -20,7 +21,8 @@ func (j *job) takeSnapshot(ctx context.Context) error {
 	if project.IsBlank(j.result.SQL) {
 		return errors.New("the snapshot has no query")
 	}
-	if unlogged := j.config.Get("unlogged"); j.onPostgres() && unlogged.Bool(false) && j.stored == "" {
+	words, _ := j.tableWords()
+	if unlogged := j.config.Get("unlogged"); strings.Contains(words, "unlogged") && j.stored == "" {
 		j.project.Warn(unlogged.Errorf("asof does not make a history unlogged, because a crash of the server would empty it"))
 	}
 	session := j.session

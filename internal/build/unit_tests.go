@@ -127,13 +127,8 @@ func (j *job) comparedColumn(i int, actual, expected engine.Column) compared {
 	if expected.Type.Kind == engine.Text {
 		c.Expected = cast(j.session, c.Expected, actual.Type)
 	}
-	switch { // the type json keeps a value as it was spelt
-	case !isJSON(actual.Type):
-		c.Exact = j.session.Exact(c.Value, actual.Type)
-	case j.onPostgres():
-		c.Exact = "cast(" + c.Value + " as jsonb)"
-	default:
-		c.Exact = "json(" + c.Value + ")"
+	if c.Exact = j.session.Exact(c.Value, actual.Type); isJSON(actual.Type) { // which keeps a value as it was spelt
+		c.Exact = fmt.Sprintf(j.adapter.plainJSON, c.Value)
 	}
 	return c
 }

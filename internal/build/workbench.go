@@ -1,14 +1,11 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"regexp"
 
 	"asof/internal/engine"
 	"asof/internal/project"
-	"asof/internal/project/api"
 	"asof/internal/project/profile"
 )
 
@@ -56,23 +53,6 @@ func RunHeader(ctx context.Context, session engine.Session, n *project.Node) err
 		_, err := session.Exec(ctx, header)
 		return err
 	})
-}
-
-// onlyReading runs a user's statements so that they cannot write. A DuckDB file is open for reading alone, which
-// leaves the statements that write other files. PostgreSQL's default covers what follows a commit among them.
-func onlyReading(ctx context.Context, session engine.Session, sql string, run func() error) error {
-	if session.Name() != api.Postgres {
-		if regexp.MustCompile(`(?ims)(^|;)\s*(copy\b.*\bto\s+'|export\s+database\b)`).MatchString(sql) {
-			return errors.New("the statement writes a file, and this command only reads")
-		}
-		return run()
-	}
-	if _, err := session.Exec(ctx, "begin read only; set default_transaction_read_only = on"); err != nil {
-		return err
-	}
-	failure := run()
-	_, err := session.Exec(ctx, "commit; reset default_transaction_read_only")
-	return cmp.Or(failure, err)
 }
 
 // Run builds models and runs tests. A failed test stops nothing. rewrite may be nil.

@@ -79,17 +79,38 @@ func (a *app) engineName() (string, error) {
 			return "", err
 		}
 		return p.Target.Type, nil
-	case postgres.IsURL(a.database.file()):
-		return postgres.Dialect().Name(), nil
+	case serverAt(a.database.file()) != nil:
+		return serverAt(a.database.file()).name, nil
 	default:
 		return duckdb.Dialect().Name(), nil
 	}
 }
 
+// server is an engine that --db names by a URL.
+type server struct {
+	name  string
+	isURL func(address string) bool
+	open  func(ctx context.Context, address string, waiting func(engine.Relation)) (engine.Database, error)
+}
+
+// serverAt returns nil for a file.
+func serverAt(address string) *server {
+	for _, s := range []server{
+		{postgres.Dialect().Name(), postgres.IsURL, func(ctx context.Context, address string, waiting func(engine.Relation)) (engine.Database, error) {
+			return postgres.Open(ctx, address, postgres.Options{Waiting: waiting})
+		}},
+	} {
+		if s.isURL(address) {
+			return &s
+		}
+	}
+	return nil
+}
+
 func (a *app) openFile(ctx context.Context, how access) (engine.Database, error) {
 	path := a.database.file()
-	if postgres.IsURL(path) {
-		return postgres.Open(ctx, path, postgres.Options{Waiting: a.sayWaitingFor})
+	if s := serverAt(path); s != nil {
+		return s.open(ctx, path, a.sayWaitingFor)
 	}
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
 		return nil, errors.New("--db takes the path of a DuckDB file or a postgres:// URL; asof has no engine for " + scheme + ":// addresses")

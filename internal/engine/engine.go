@@ -32,6 +32,10 @@ type Session interface {
 	QuickCount(ctx context.Context, query string) (int64, error)
 	// Relations lists the tables and views that stand in the same schema as beside.
 	Relations(ctx context.Context, beside Relation) ([]Entry, error)
+	// Schema names the schema of a relation that names none.
+	Schema(ctx context.Context) (string, error)
+	// Comment returns the one on a table or a view that exists.
+	Comment(ctx context.Context, on Relation) (string, error)
 	// Indexes lists the names of a table's indexes.
 	Indexes(ctx context.Context, table Relation) ([]string, error)
 	// Dependents gives the statements that take away, and put back, what keeps
@@ -74,8 +78,8 @@ type Dialect interface {
 	ParseType(name string) Type
 	// MD5 gives the hash of a text in lower-case hexadecimal.
 	MD5(text string) string
-	// Microseconds gives an interval of that length.
-	Microseconds(count string) string
+	// AddMicroseconds moves a timestamp of type t. The count may be negative.
+	AddMicroseconds(timestamp string, t Type, count string) string
 	// Exact makes a value fit for exact comparison and for grouping. The result may
 	// be text; a cast to the value's type gives the value back.
 	Exact(value string, t Type) string
@@ -95,6 +99,8 @@ type Dialect interface {
 	CreateTable(table string, columns []Column, query string) string
 	// CreateIndex is empty on an engine whose scans and joins have no use for indexes.
 	CreateIndex(Index) string
+	// Rename gives a table or a view, as kind says, another name in its schema.
+	Rename(kind string, from Relation, to string) string
 	ChangeType(table, column string, to Type) string
 	Apply(ChangeSet) []Statement
 	Overwrite(Overwrite) string

@@ -64,3 +64,25 @@ func (r Relation) join(spell func(string) string) string {
 	}
 	return strings.Join(parts, ".")
 }
+
+// Case says how an engine reads the letter case of a name.
+type Case int
+
+// An engine that folds an unquoted name tells quoted ones apart by their case.
+const (
+	IgnoresCase Case = iota
+	FoldsToLower
+	FoldsToUpper
+)
+
+// Fold returns the name that an unquoted one stands for.
+func (c Case) Fold(name string) string {
+	switch c {
+	case FoldsToLower:
+		return strings.ToLower(name)
+	case FoldsToUpper:
+		return strings.ToUpper(name)
+	default:
+		return name
+	}
+}

@@ -120,8 +120,11 @@ func (p *plan) Carried() []string {
 func (p *plan) AsText(value string) string { return cast(p, value, engine.TextType()) }
 
 // NextMicrosecond gives the first time after a timestamp.
-func (p *plan) NextMicrosecond(timestamp string) string {
-	return timestamp + " + " + p.Microseconds("1")
+func (p *plan) NextMicrosecond(timestamp string) string { return p.Moved(timestamp, "1") }
+
+// Moved adds a number of microseconds to a time of the clock's type.
+func (p *plan) Moved(timestamp, count string) string {
+	return p.AddMicroseconds(timestamp, p.clock, count)
 }
 
 func (p *plan) timeOrNull(t time.Time) string {

@@ -132,7 +132,7 @@ func (s *Scope) getRelation(call jinja.Call, session engine.Session) (starlark.V
 // FindEntry finds a table or a view by its name, in any letter case unless the engine tells those apart.
 func FindEntry(d engine.Dialect, entries []engine.Entry, name string) (engine.Entry, bool) {
 	isNamed := func(e engine.Entry) bool {
-		return e.Name == name || d.Name() != api.Postgres && strings.EqualFold(e.Name, name)
+		return e.Name == name || api.AdapterFor(d.Name()).Case == engine.IgnoresCase && strings.EqualFold(e.Name, name)
 	}
 	if i := slices.IndexFunc(entries, isNamed); i >= 0 {
 		return entries[i], true
@@ -146,7 +146,7 @@ func (s *Scope) getColumns(call jinja.Call, session engine.Session) (starlark.Va
 	if err := call.Unpack("relation", &relation); err != nil {
 		return nil, err
 	}
-	relation.FoldsCase = session.Name() == api.Postgres
+	relation.Case = s.project.Target.Adapter().Case
 	place := relation.Place()
 	if isTemporary := place.Schema == "" && relation.Kind != "cte"; !isTemporary {
 		entries, err := session.Relations(s.ctx, place)

@@ -78,7 +78,7 @@ func (s *Scope) execute(sql string, fetch bool) (response starlark.Value, table 
 	} else {
 		err = run()
 	}
-	if session.Name() == api.Postgres { // dbt-duckdb gives no count
+	if s.project.Target.Adapter().CountsRows {
 		api.Set(counted, "rows_affected", max(written, int64(len(table.Rows))))
 	}
 	return response, table, WithDetail(err)

@@ -38,10 +38,10 @@ func (p *Project) placeSource(n *Node) (err error) {
 			cmp.Or(n.group.Get("schema").Text(), n.SourceName()),
 			cmp.Or(n.Properties.Get("identifier").Text(), n.Name),
 		},
-		Unquoted:  unquoted(n.group.Get("quoting").Merged(n.Properties.Get("quoting"))),
-		FoldsCase: p.Target.Type == api.Postgres,
+		Unquoted: unquoted(n.group.Get("quoting").Merged(n.Properties.Get("quoting"))),
+		Case:     p.Target.Adapter().Case,
 	}
-	if p.Target.Type == "duckdb" {
+	if p.Target.Adapter().ReadsFiles {
 		n.Relation.External, err = externalLocation(n)
 	}
 	return err

@@ -79,12 +79,6 @@ const (
 	inZone     = " Time zone: "
 )
 
-func commentOn(ctx context.Context, session engine.Session, stored engine.Relation) (comment string, err error) {
-	query := render(session.Name()+" comment", map[string]any{"D": session, "Relation": stored, "SQL": stored.SQL(session)})
-	err = engine.Scan(ctx, session, query, &comment)
-	return comment, err
-}
-
 // FindEntry looks for a table or a view in any letter case, and gives its name as stored.
 func FindEntry(ctx context.Context, session engine.Session, name engine.Relation) (found engine.Entry, exists bool, err error) {
 	entries, err := session.Relations(ctx, name)
@@ -103,8 +97,8 @@ func (s Stored) check(ctx context.Context, session engine.Session, inputs []*His
 	if len(s.Name) > engine.LongestName {
 		return wrongCallf("the name in --out has %d bytes; choose one of at most %d", len(s.Name), engine.LongestName)
 	}
-	var schema string
-	if err := engine.Scan(ctx, session, "select coalesce(current_schema(), '')", &schema); err != nil {
+	schema, err := session.Schema(ctx)
+	if err != nil {
 		return err
 	}
 	isHere := func(r engine.Relation) bool {
@@ -156,7 +150,7 @@ func (s Stored) examine(ctx context.Context, session engine.Session) (isHistory,
 		return false, true, err
 	}
 	stored := s.Beside(entry.Name)
-	comment, err := commentOn(ctx, session, stored)
+	comment, err := session.Comment(ctx, stored)
 	if isOurs = strings.HasPrefix(comment, madeByAsof); err != nil || entry.IsView {
 		return false, isOurs, err
 	}
@@ -179,10 +173,11 @@ func (s Stored) deliver(ctx context.Context, w *work, r result) error {
 		return err
 	}
 	kinds := map[bool]string{false: "table", true: "view"}
-	built := s.Beside("asof_new_" + strings.ToLower(rand.Text()[:10])).SQL(w)
+	incoming := s.Beside("asof_new_" + strings.ToLower(rand.Text()[:10]))
+	built := incoming.SQL(w)
 	data := map[string]any{
 		"Kind": kinds[s.View], "Built": built, "Query": r.selectFrom(w, r.subquery(), false),
-		"Name": w.Quote(s.Name), "Comment": w.Literal(madeByAsof),
+		"Rename": w.Rename(kinds[s.View], incoming, s.Name), "Comment": w.Literal(madeByAsof),
 	}
 	if r.zone != "" {
 		data["Comment"] = w.Literal(madeByAsof + inZone + r.zone)

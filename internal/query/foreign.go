@@ -67,7 +67,7 @@ func OpenForeign(ctx context.Context, session engine.Session, table *history.Tab
 
 // useDimensionZone reads a dimension that asof made on the clock of its history.
 func useDimensionZone(ctx context.Context, session engine.Session, table *history.Table) error {
-	comment, err := commentOn(ctx, session, table.Relation)
+	comment, err := session.Comment(ctx, table.Relation)
 	if zone, found := strings.CutPrefix(comment, madeByAsof+inZone); found {
 		_, _, err = table.UseZone(ctx, zone)
 	}

@@ -5,11 +5,14 @@ insert into {{.Table}} ({{join .Columns ", "}})
 select {{join .Columns ", "}} from {{.Increment}}
 {{end}}
 
-{{define "delete"}}
-{{if .OnPostgres}}
+{{define "delete in"}}
 delete from {{.Table}} as DBT_INTERNAL_DEST
 where ({{join .Key ", "}}) in (select {{join .Key ", "}} from {{.Increment}} as DBT_INTERNAL_SOURCE)
-{{else if .KeyIsList}}
+{{template "and" .Predicates}}
+{{end}}
+
+{{define "delete using"}}
+{{if .KeyIsList}}
 delete from {{.Table}} as DBT_INCREMENTAL_TARGET
 using {{.Increment}} as increment
 where true {{- range .Key}} and increment.{{.}} = DBT_INCREMENTAL_TARGET.{{.}}{{end}}

@@ -40,6 +40,18 @@ func (s *session) aboutTable(function string, table engine.Relation) string {
 	return " from " + function + "() where " + s.inSchemaOf(table) + " and table_name = " + s.Literal(table.Name)
 }
 
+func (s *session) Schema(ctx context.Context) (name string, err error) {
+	err = engine.Scan(ctx, s, "select current_schema()", &name)
+	return name, err
+}
+
+func (s *session) Comment(ctx context.Context, on engine.Relation) (string, error) {
+	var comment sql.NullString
+	err := engine.Scan(ctx, s, "select comment"+s.aboutTable("duckdb_tables", on)+
+		" union all select comment from duckdb_views() where "+s.inSchemaOf(on)+" and view_name = "+s.Literal(on.Name), &comment)
+	return comment.String, err
+}
+
 func (s *session) Indexes(ctx context.Context, table engine.Relation) ([]string, error) {
 	return engine.Strings(ctx, s, "select index_name"+s.aboutTable("duckdb_indexes", table))
 }

@@ -29,7 +29,9 @@ func (dialect) Literal(text string) string {
 
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
-func (dialect) Microseconds(count string) string { return "to_microseconds(" + count + ")" }
+func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {
+	return timestamp + " + to_microseconds(" + count + ")"
+}
 
 func (dialect) Exact(value string, t engine.Type) string {
 	if t.Kind == engine.Text && t.Size == 0 {
@@ -73,6 +75,10 @@ func (d dialect) CreateTable(table string, columns []engine.Column, query string
 }
 
 func (dialect) CreateIndex(engine.Index) string { return "" }
+
+func (d dialect) Rename(kind string, from engine.Relation, to string) string {
+	return fmt.Sprintf("alter %s if exists %s rename to %s", kind, from.SQL(d), d.Quote(to))
+}
 
 func (d dialect) ChangeType(table, column string, to engine.Type) string {
 	return fmt.Sprintf("alter table %s alter column %s type %s", table, column, d.TypeName(to))

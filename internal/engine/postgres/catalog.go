@@ -19,6 +19,16 @@ func (s *session) Relations(ctx context.Context, beside engine.Relation) ([]engi
 	return entries, err
 }
 
+func (s *session) Schema(ctx context.Context) (name string, err error) {
+	err = engine.Scan(ctx, s, "select coalesce(current_schema(), '')", &name)
+	return name, err
+}
+
+func (s *session) Comment(ctx context.Context, on engine.Relation) (comment string, err error) {
+	err = engine.Scan(ctx, s, "select coalesce(obj_description(cast("+s.Literal(on.SQL(s))+" as regclass), 'pg_class'), '')", &comment)
+	return comment, err
+}
+
 func (s *session) Indexes(ctx context.Context, table engine.Relation) ([]string, error) {
 	return engine.Strings(ctx, s, render("indexes", s.Literal(table.SQL(s))))
 }

@@ -40,7 +40,9 @@ func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\
 
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
-func (dialect) Microseconds(count string) string { return count + " * interval '1 microsecond'" }
+func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {
+	return timestamp + " + (" + count + ") * interval '1 microsecond'"
+}
 
 // Exact compares text in the database's collation, which unlike a column's always tells
 // all texts apart. Types with no equality, or with a loose one, are compared as text.
@@ -101,6 +103,10 @@ func (dialect) CreateTable(table string, columns []engine.Column, query string) 
 
 func (d dialect) CreateIndex(index engine.Index) string {
 	return d.block(render("create index", map[string]any{"Index": index, "NullsCanBeEqual": d.version >= 150000}))
+}
+
+func (d dialect) Rename(kind string, from engine.Relation, to string) string {
+	return fmt.Sprintf("alter %s if exists %s rename to %s", kind, from.SQL(d), d.Quote(to))
 }
 
 func (d dialect) ChangeType(table, column string, to engine.Type) string {

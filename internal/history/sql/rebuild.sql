@@ -114,7 +114,7 @@ Each starts when it wants to if that is past the one before, else when it was se
 microsecond later. Where the one before starts depends on the same rule, hence two rounds.
 */}}
 {{define "started" -}}
-select *, max(second_try - {{.Microseconds "step"}}) over ({{template "by key" .}} rows unbounded preceding) + {{.Microseconds "step"}} as starts_at
+select *, {{.Moved (print "max(" (.Moved "second_try" "-step") ") over (" (include "by key" .) " rows unbounded preceding)") "step"}} as starts_at
   from (
     select *, case when wanted <= max(first_try) over ({{template "earlier" .}}) then seen_at else wanted end as second_try
     from (

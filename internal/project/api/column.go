@@ -20,48 +20,47 @@ type Column struct {
 	Fixed
 	Name, DataType         string
 	Size, Precision, Scale int
-	// keepsText is set where dbt gives no size to text that has none.
-	keepsText bool
+	// target is the type of the target whose column it is.
+	target string
 }
 
-// Columns returns a template's list of an engine's columns.
+// Columns returns a template's list of a table's columns.
 func Columns(d engine.Dialect, columns []engine.Column) *starlark.List {
+	return columnList(d, columns, AdapterFor(d.Name()).tableColumn)
+}
+
+// QueryColumns is Columns for a query, whose types dbt learns from the driver and not from the catalog.
+func QueryColumns(d engine.Dialect, columns []engine.Column) *starlark.List {
+	return columnList(d, columns, AdapterFor(d.Name()).queryColumn)
+}
+
+func columnList(d engine.Dialect, columns []engine.Column, describe func(engine.Column) Column) *starlark.List {
 	values := make([]starlark.Value, len(columns))
 	for i, column := range columns {
-		if d.Name() == Postgres {
-			values[i] = postgresColumn(column)
-			continue
-		}
-		value := Column{Name: column.Name, DataType: column.Type.Name}
-		switch column.Type.Kind {
-		case engine.Integer:
-			value.Precision = column.Type.Size
-		case engine.Decimal:
-			value.Precision, value.Scale = column.Type.Size, column.Type.Scale
-		case engine.Text:
-			value.Size = max(column.Type.Size, 0)
-		}
+		value := describe(column)
+		value.target = d.Name()
 		values[i] = value
 	}
 	return starlark.NewList(values)
 }
 
-// QueryColumns is Columns for a query, whose types dbt learns from the driver and not from the catalog.
-func QueryColumns(d engine.Dialect, columns []engine.Column) *starlark.List {
-	if d.Name() != Postgres {
-		return Columns(d, columns)
+func plainColumn(column engine.Column) Column {
+	c := Column{Name: column.Name, DataType: column.Type.Name}
+	switch column.Type.Kind {
+	case engine.Integer:
+		c.Precision = column.Type.Size
+	case engine.Decimal:
+		c.Precision, c.Scale = column.Type.Size, column.Type.Scale
+	case engine.Text:
+		c.Size = max(column.Type.Size, 0)
 	}
-	values := make([]starlark.Value, len(columns))
-	for i, column := range columns {
-		values[i] = Column{Name: column.Name, DataType: TranslateType(DriverType(column.Type)), keepsText: true}
-	}
-	return starlark.NewList(values)
+	return c
 }
 
-// TranslateType turns dbt's portable name for text into SQL's.
-func TranslateType(name string) string {
+// TranslateType turns dbt's portable name for text into the engine's.
+func (a Adapter) TranslateType(name string) string {
 	if strings.EqualFold(name, "string") {
-		return "TEXT"
+		return a.text
 	}
 	return name
 }
@@ -104,7 +103,7 @@ func (c Column) Attr(name string) (starlark.Value, error) {
 			return starlark.String(string(value) + "::" + c.spelling()), err
 		}), nil
 	}
-	return Column{keepsText: c.keepsText}.classAttribute(name), nil
+	return Column{target: c.target}.classAttribute(name), nil
 }
 
 func intIf(known bool, n int) starlark.Value {
@@ -136,7 +135,7 @@ func (c Column) family() string {
 
 func (c Column) spelling() string {
 	switch {
-	case c.keepsText && (strings.EqualFold(c.DataType, "text") || strings.EqualFold(c.DataType, "character varying") && c.Size == 0):
+	case AdapterFor(c.target).keepsText && (strings.EqualFold(c.DataType, "text") || strings.EqualFold(c.DataType, "character varying") && c.Size == 0):
 		return c.DataType
 	case c.family() == "string":
 		return fmt.Sprintf("character varying(%d)", cmp.Or(c.Size, defaultTextSize))
@@ -149,7 +148,7 @@ func (c Column) spelling() string {
 
 // ColumnClass is api.Column for a type of target.
 func ColumnClass(target string) starlark.Value {
-	blank := Column{keepsText: target == Postgres}
+	blank := Column{target: target}
 	return &CallableObject{Object: &Object{Name: "Column", Find: blank.classAttribute}, Call: blank.construct}
 }
 
@@ -167,11 +166,11 @@ func (c Column) classAttribute(name string) starlark.Value {
 	switch name {
 	case "translate_type":
 		params = []any{"dtype", &first}
-		result = func() starlark.Value { return starlark.String(TranslateType(string(first))) }
+		result = func() starlark.Value { return starlark.String(AdapterFor(c.target).TranslateType(string(first))) }
 	case "create", "from_description":
 		params = []any{"name", &first, "label_or_dtype", &second}
 		result = func() starlark.Value {
-			return Column{Name: string(first), DataType: TranslateType(string(second)), keepsText: c.keepsText}
+			return Column{Name: string(first), DataType: AdapterFor(c.target).TranslateType(string(second)), target: c.target}
 		}
 	case "string_type":
 		params = []any{"size", &first}

@@ -23,7 +23,7 @@ func (t *Table) Fill(ctx context.Context, session engine.Session, statements str
 	if err != nil {
 		return err
 	}
-	if session.Name() == Postgres {
+	if AdapterFor(session.Name()).fetchesText {
 		return engine.Run(ctx, session, statements, &textSink{table: t, zone: zone})
 	}
 	rows, err := session.Query(ctx, statements)

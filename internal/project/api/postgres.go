@@ -26,7 +26,7 @@ var typeModifier = regexp.MustCompile(`\(.*\)`)
 // postgresColumn describes a column as information_schema does.
 func postgresColumn(column engine.Column) Column {
 	t := column.Type
-	c := Column{Name: column.Name, DataType: typeModifier.ReplaceAllString(t.Name, ""), keepsText: true}
+	c := Column{Name: column.Name, DataType: typeModifier.ReplaceAllString(t.Name, "")}
 	switch {
 	case t.Element != nil:
 		c.DataType = "ARRAY"
@@ -44,6 +44,10 @@ func postgresColumn(column engine.Column) Column {
 	return c
 }
 
+func postgresQueryColumn(column engine.Column) Column {
+	return Column{Name: column.Name, DataType: AdapterFor(Postgres).TranslateType(DriverType(column.Type))}
+}
+
 // DriverType is what dbt-postgres calls a type of a query's column. It tells fewer types apart than the server does.
 func DriverType(t engine.Type) string {
 	if t.Element != nil {
@@ -58,7 +62,7 @@ func DriverType(t engine.Type) string {
 	}[t.Kind], strings.ToUpper(typeModifier.ReplaceAllString(t.Name, "")))
 }
 
-// textSink fills a table from cells as PostgreSQL spells them.
+// textSink fills a table from cells as Session.Stream spells them.
 type textSink struct {
 	table   *Table
 	zone    *time.Location

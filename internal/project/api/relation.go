@@ -24,8 +24,8 @@ type Relation struct {
 	// Kind is table, view, materialized_view or cte; empty if it is not known.
 	Kind              string
 	Unquoted, Omitted Parts[bool]
-	// FoldsCase is set where the engine reads an unquoted part in lower case, and tells cases apart.
-	FoldsCase bool
+	// Case says how the engine reads an unquoted part.
+	Case engine.Case
 	// External is SQL that stands in place of the name, such as a file's path in quotes.
 	External string
 }
@@ -38,8 +38,8 @@ func NewRelation(name engine.Relation, kind string) Relation {
 // Place returns the relation as an engine names it.
 func (r Relation) Place() engine.Relation {
 	for i, part := range r.Path {
-		if r.FoldsCase && r.Unquoted[i] {
-			r.Path[i] = strings.ToLower(part)
+		if r.Unquoted[i] {
+			r.Path[i] = r.Case.Fold(part)
 		}
 	}
 	return engine.Relation{Database: r.Path[0], Schema: r.Path[1], Name: r.Path[2]}

@@ -2,6 +2,9 @@ package profile
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"asof/internal/engine"
 	"asof/internal/project/api"
@@ -19,14 +22,27 @@ type Access struct {
 	WaitingFor func(engine.Relation)
 }
 
+// driver reads and opens one type of target.
+type driver struct {
+	// read checks the target's fields, and fills in their defaults.
+	read    func(*Target) error
+	connect func(*Target, context.Context, Access) (engine.Database, error)
+}
+
+func drivers() map[string]driver {
+	return map[string]driver{
+		"duckdb":     {(*Target).fillDuckDBDefaults, (*Target).connectDuckDB},
+		api.Postgres: {(*Target).readPostgresFields, (*Target).connectPostgres},
+	}
+}
+
+// Adapter tells how templates see the target's engine.
+func (t *Target) Adapter() api.Adapter { return api.AdapterFor(t.Type) }
+
 // Connect opens the target's database.
 func (t *Target) Connect(ctx context.Context, access Access) (engine.Database, error) {
-	switch t.Type {
-	case "duckdb":
-		return t.connectDuckDB(ctx, access)
-	case api.Postgres:
-		return t.connectPostgres(ctx, access)
-	default:
-		return nil, t.Fields.Get("type").Errorf("asof has no engine for targets of type %s; it has duckdb and postgres", t.Type)
+	if d, found := drivers()[t.Type]; found {
+		return d.connect(t, ctx, access)
 	}
+	return nil, t.Fields.Get("type").Errorf("asof has no engine for targets of type %s; it has %s", t.Type, strings.Join(slices.Sorted(maps.Keys(drivers())), ", "))
 }

@@ -16,12 +16,13 @@ import (
 	"asof/internal/project/document"
 )
 
-func (t *Target) fillDuckDBDefaults() {
+func (t *Target) fillDuckDBDefaults() error {
 	for _, field := range [][2]string{{"path", duckdb.InMemory}, {"external_root", "."}} {
 		t.Fields = t.Fields.With(field[0], t.Fields.Get(field[0]).Or(document.Text(field[1])))
 	}
 	t.Database = cmp.Or(t.Database, duckdb.Catalog(t.Fields.Get("path").Text()))
 	t.Schema = cmp.Or(t.Schema, "main")
+	return nil
 }
 
 func (t *Target) connectDuckDB(ctx context.Context, access Access) (engine.Database, error) {

@@ -11,7 +11,6 @@ import (
 	"strconv"
 
 	"asof/internal/jinja"
-	"asof/internal/project/api"
 	"asof/internal/project/document"
 	"asof/internal/suggest"
 )
@@ -81,13 +80,11 @@ func (t *Target) readFields() (err error) {
 	if t.Threads, err = strconv.Atoi(cmp.Or(field("threads"), "1")); err != nil || t.Threads < 1 {
 		return t.Fields.Get("threads").Errorf("threads must be a whole number above 0")
 	}
-	switch t.Type {
-	case "":
+	if t.Type == "" {
 		return t.Fields.Errorf("the target %s has no type, such as duckdb or postgres", t.Name)
-	case "duckdb":
-		t.fillDuckDBDefaults()
-	case api.Postgres:
-		return t.readPostgresFields()
+	}
+	if d, found := drivers()[t.Type]; found {
+		return d.read(t)
 	}
 	return nil
 }

@@ -1,0 +1,70 @@
+package build
+
+import (
+	"context"
+
+	"asof/internal/engine"
+	"asof/internal/project/api"
+)
+
+// adapter is how models, seeds and tests are built on an engine, where dbt's adapters
+// differ. Each engine has a file that fills one in. Its strings are SQL.
+type adapter struct {
+	// title is the engine's name in messages.
+	title string
+	// materializations are those that not every engine has.
+	materializations map[string]materialization
+	// hasOneDatabase is set if a connection reaches no other, and longestName if longer names are cut short.
+	hasOneDatabase bool
+	longestName    int
+
+	// createTable gives the words before and after a new table's name and columns. It may be nil.
+	createTable func(*job) (before, after string)
+	// replacesAnyView is set if "create or replace view" takes a query with other columns.
+	replacesAnyView bool
+	// setsAside is set if the old relation is renamed, and dropped only after the commit.
+	setsAside bool
+	// cascade ends a statement that drops, and awaitTurn comes before one that may drop views.
+	cascade, awaitTurn string
+	// checkDrop refuses to drop what would take a history along. It may be nil.
+	checkDrop func(*job, context.Context, api.Relation) error
+
+	// indexMethod is the usual one, where there are several.
+	indexMethod string
+	// granted is the template that lists a table's grants. It is empty if there are no users.
+	granted string
+	// keepsPromise tells the types that differ in name, and that a contract takes for the same.
+	keepsPromise func(promised, built engine.Type) bool
+
+	// strategy is the default of incremental_strategy, and deleteKeys the template of delete+insert's first half.
+	strategy, deleteKeys string
+	// extendsMerge is set if a merge takes conditions, expressions, and a model that has lost columns.
+	extendsMerge bool
+	// mayMatchNulls is set if the flag enable_truthy_nulls_equals_macro bears on a merge.
+	mayMatchNulls bool
+	// lengthensTexts is set if a stored text gets more room whatever on_schema_change says.
+	lengthensTexts bool
+	// dependentsAreViews is set if Session.Dependents gives views, which dbt drops with a column that it retypes.
+	dependentsAreViews bool
+
+	// readsSeeds is set if the engine can read a seed's file itself.
+	readsSeeds bool
+	// plainJSON is the format that respells a JSON value, so that equal ones are spelt alike.
+	plainJSON string
+	// onlyReading runs a user's statements so that they cannot write.
+	onlyReading func(ctx context.Context, session engine.Session, sql string, run func() error) error
+}
+
+// adapterFor takes a target's type. With one that asof has no engine for, nothing is ever built.
+func adapterFor(target string) adapter {
+	switch target {
+	case api.Postgres:
+		return postgresAdapter()
+	default:
+		return duckDBAdapter()
+	}
+}
+
+func onlyReading(ctx context.Context, session engine.Session, sql string, run func() error) error {
+	return adapterFor(session.Name()).onlyReading(ctx, session, sql, run)
+}
