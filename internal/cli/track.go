@@ -10,7 +10,6 @@ import (
 
 	"asof/internal/engine"
 	"asof/internal/engine/postgres"
-	"asof/internal/history"
 	"asof/internal/report"
 	"asof/internal/source"
 	"asof/internal/track"
@@ -18,10 +17,9 @@ import (
 
 func (a *app) trackCommand() *cobra.Command {
 	var o track.Options
-	var at, updatedAt, currentTable string
-	var backdate, indexes bool
+	var at string
+	var readHistoryFlags func()
 	var server source.Server
-	typed := map[history.ColumnType]*[]string{}
 	command := &cobra.Command{
 		Use:   "track FILE...",
 		Short: "Record the history of a file, of many dated extracts, or of a live table",
@@ -48,24 +46,7 @@ Flags are remembered with the table, so later runs need none.`,
 				}
 				o.At = &moments[0]
 			}
-			if command.Flags().Changed("updated-at") {
-				o.UpdatedAt = &updatedAt
-			}
-			if command.Flags().Changed("current-table") {
-				o.CurrentTable = &currentTable
-			}
-			o.Columns = map[history.ColumnType][]string{}
-			for _, t := range history.ColumnTypes() {
-				if command.Flags().Changed(string(t)) {
-					o.Columns[t] = *typed[t]
-				}
-			}
-			if command.Flags().Changed("backdate") {
-				o.Backdate = &backdate
-			}
-			if command.Flags().Changed("indexes") {
-				o.Indexes = &indexes
-			}
+			readHistoryFlags()
 			extracts, err := a.extracts(command.Context(), paths, server, o)
 			if err == nil {
 				err = a.track(command.Context(), extracts, o)
@@ -86,31 +67,8 @@ Flags are remembered with the table, so later runs need none.`,
 	flags.StringVar(&server.URL, "from", "", "postgres:// `URL` of a server to read in place of files")
 	flags.StringVar(&server.Table, "table", "", "`NAME` of the table to read with --from")
 	flags.StringVar(&server.Query, "query", "", "`SQL` to read with --from")
-	flags.StringVar(&updatedAt, "updated-at", "", "`COLUMN` that says when a row changed")
-	flags.StringVar(&o.Strategy, "strategy", "", "`RULE` for a change: check compares values (default), timestamp trusts --updated-at")
-	flags.StringArrayVar(&o.Check, "check", nil, "compare only this `COLUMN` (repeatable; default all)")
-	flags.StringArrayVar(&o.Ignore, "ignore", nil, "`COLUMN` that never starts a version (repeatable)")
-	meanings := map[history.ColumnType]string{
-		history.Type0: "keeps its first value",
-		history.Type1: "is overwritten in every version",
-		history.Type2: "starts a version again, as all others do",
-		history.Type3: "is overwritten, with its previous value and the time of change beside it",
-		history.Type6: "starts a version, with its current and previous value beside it",
-	}
-	for _, t := range history.ColumnTypes() {
-		typed[t] = flags.StringArray(string(t), nil, "`COLUMN` that "+meanings[t]+" (repeatable)")
-	}
-	flags.StringVar(&currentTable, "current-table", "", "`NAME` of a table to keep with each live key's present row")
-	flags.StringArrayVar(&o.CurrentColumns, "current-column", nil, "`COLUMN` of that table (repeatable; default all)")
-	flags.StringVar(&o.Deletes, "deletes", "", "`MODE` for a missing key: invalidate (default), new_record or ignore")
-	flags.BoolVar(&backdate, "backdate", false, "let --updated-at date a change before the previous extract")
-	flags.StringVar(&o.BadKeys, "bad-keys", "", "`MODE` for keys that cannot be recorded: refuse (default) or skip")
-	flags.StringVar(&o.MaxDeletes, "max-deletes", "", "`SHARE` or number of keys that one run may delete (default 50%)")
-	flags.StringVar(&o.MaxFuture, "max-future", "", "`LENGTH` by which --updated-at may pass the extract's time (default 1 year)")
-	flags.BoolVar(&indexes, "indexes", false, "on PostgreSQL, index the history by key and time (default if asof creates it)")
+	readHistoryFlags = historyFlags(flags, &o)
 	readingFlags(flags, &o.Types, &o.Reading)
-	flags.BoolVar(&o.AllowMassDelete, "allow-mass-delete", false, "let this call delete more than --max-deletes, or everything")
-	flags.BoolVar(&o.AllowOverwrite, "allow-overwrite", false, "let a column's new type overwrite what its former type recorded")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "print the counts and the SQL, and write nothing")
 	a.formatFlag(command)
 	return command
