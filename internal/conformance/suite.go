@@ -29,6 +29,7 @@ func Run(t *testing.T, db engine.Database) {
 	t.Run("model", s.model)
 	t.Run("orders", s.orders)
 	t.Run("damage", s.damage)
+	t.Run("events", s.events)
 }
 
 type suite struct {

@@ -83,6 +83,8 @@ type Dialect interface {
 	// Exact makes a value fit for exact comparison and for grouping. The result may
 	// be text; a cast to the value's type gives the value back.
 	Exact(value string, t Type) string
+	// Bytewise makes a text sort by its bytes.
+	Bytewise(text string) string
 	// JoinOrBothNull is an equality that holds for two NULLs and that a hash join can use.
 	JoinOrBothNull(left, right string) string
 	// RowID names the pseudo-column that finds a row again within one

@@ -15,6 +15,9 @@ func (r *recorder) createStatements() (statements []engine.Statement) {
 	} else if r.Table.Schema != "" {
 		statements = append(statements, engine.Statement{Purpose: "create the schema", SQL: p.CreateSchema(r.Table)})
 	}
+	if !r.result.Created && r.table.Has(EventLog) {
+		statements = append(statements, engine.Statement{Purpose: "drop the event log of a history that is gone", SQL: "drop table " + r.table.Companion(EventLog).SQL(p)})
+	}
 	var columns []engine.Column
 	var values []string
 	for _, cell := range r.newVersion() {

@@ -21,6 +21,8 @@ type currentTable struct {
 	// IsLive selects the rows of the history t that belong in it.
 	IsLive  string
 	AllKeys bool
+	// Rebuild is set if the run's keys are rebuilt.
+	Rebuild *rebuilding
 
 	wanted []engine.Column
 }
@@ -49,13 +51,15 @@ func (r *recorder) currentStatements(ctx context.Context) ([]engine.Statement, e
 	if !strings.EqualFold(former, name) || !c.Table.isLaidOutAsCurrent(r.Settings.Meta) {
 		return nil, notOurs(c.Table.Relation)
 	}
-	var rows int64
-	if err := engine.Scan(ctx, r.session, "select count(*) from "+c.Name, &rows); err != nil {
-		return nil, fmt.Errorf("cannot read the current table: %w", err)
+	rows := r.before.live
+	if !r.before.isAssumed {
+		if err := engine.Scan(ctx, r.session, "select count(*) from "+c.Name, &rows); err != nil {
+			return nil, fmt.Errorf("cannot read the current table: %w", err)
+		}
 	}
 	c.AllKeys = c.AllKeys || rows != r.before.live
 	statements, err := c.alterStatements(ctx)
-	if c.AllKeys = c.AllKeys || statements != nil; !c.AllKeys && r.result.acted() == 0 {
+	if c.AllKeys = c.AllKeys || statements != nil; !c.AllKeys && c.Rebuild == nil && r.result.acted() == 0 {
 		return nil, err
 	}
 	return append(statements,
@@ -78,8 +82,8 @@ func (r *recorder) planCurrent(ctx context.Context) (c *currentTable, err error)
 	if IsCompanion(s.CurrentTable) || strings.EqualFold(s.CurrentTable, r.table.Name) || len(s.CurrentTable) > engine.LongestName || strings.Contains(s.CurrentTable, ".") {
 		return nil, refuse("current_table (--current-table) needs a name of its own, of at most %d bytes and with no schema: it stands beside the history", engine.LongestName)
 	}
-	c = &currentTable{plan: p, ID: r.storedName(s.Meta.ID), IsLive: r.isOpen("t.")}
-	c.AllKeys = !r.isUntouched() || r.rebuild != nil || slices.ContainsFunc(p.Columns, func(c column) bool { return c.changesType() || c.scd != r.formerType(c) })
+	c = &currentTable{plan: p, ID: r.storedName(s.Meta.ID), IsLive: r.isOpen("t."), Rebuild: r.rebuild}
+	c.AllKeys = !r.isUntouched() || slices.ContainsFunc(p.Columns, func(c column) bool { return c.changesType() || c.scd != r.formerType(c) })
 	if c.Table, err = Open(ctx, r.session, r.Table.Beside(s.CurrentTable)); errors.As(err, new(*Refusal)) {
 		return nil, notOurs(r.Table.Beside(s.CurrentTable))
 	} else if err != nil {

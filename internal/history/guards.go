@@ -18,6 +18,8 @@ type census struct {
 	versions, open, current, live int64
 	latest                        time.Time
 	hasDoubledKeys                bool
+	// isAssumed is set if the counts are the ledger's, which has none of the live keys.
+	isAssumed bool
 }
 
 // tally counts the staged changes, beyond what Counts has.

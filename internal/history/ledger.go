@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -145,7 +146,7 @@ func noteRefusal(ctx context.Context, session engine.Session, run Run, cause err
 		return err
 	}
 	row := ledgerRow{outcome: refused, message: cause.Error(), source: run.Source.Name, Entry: Entry{
-		Kind: Extract, At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
+		Kind: cmp.Or(run.Kind, Extract), At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
 	}}
 	if err := execute(ctx, session, t.ledgerStatements(now, row)); err != nil {
 		return err

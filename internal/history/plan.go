@@ -24,7 +24,14 @@ type plan struct {
 	// IsDated is set if there is an updated_at, and HasMarkers if the table can hold delete markers.
 	IsDated, HasMarkers bool
 
+	// KeysAreWhole is set if the keys that the run is about have no NULL part, so that an index can find them.
+	KeysAreWhole bool
+
 	Source, History string
+	// NoHistory, if set, is an empty relation to read in place of the history.
+	NoHistory string
+	// Passed has the source's columns that stand beside its row.
+	Passed []string
 	// SeenAt is the column that has the time of each row, if the source is an archive.
 	SeenAt string
 	// Own begins the names that stand beside the source's, and begins none of those.
@@ -79,7 +86,9 @@ func (p *plan) SameKey(left, right string) string {
 	}
 	parts := make([]string, len(p.Keys))
 	for i, key := range p.Keys {
-		parts[i] = p.JoinOrBothNull(left+"."+key.Alias, right+"."+key.Alias)
+		if parts[i] = p.JoinOrBothNull(left+"."+key.Alias, right+"."+key.Alias); p.KeysAreWhole {
+			parts[i] = left + "." + key.Alias + " = " + right + "." + key.Alias
+		}
 	}
 	return strings.Join(parts, " and ")
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // rebuilding is what sql/rebuild.sql and sql/archive.sql are filled with. A late extract, a
-// corrected one and an archive all come to this: some keys' versions are worked out anew.
+// corrected one, an archive and events all come to this: some keys' versions are worked out anew.
 type rebuilding struct {
 	*plan
 	// Whole also has Others, the stored columns that the source lacks.
@@ -31,8 +31,13 @@ type rebuilding struct {
 	Archive           *plan
 	Extracts, Telling []string
 
+	// Replay is set if the observations are events.
+	Replay *replay
+
 	// removed and added count the versions, and the open ones among them.
 	removed, added struct{ versions, open int64 }
+	// earliest is the first start that the run brings.
+	earliest sql.NullString
 }
 
 func (b *rebuilding) RecordsDeletes() bool { return b.Deletes != IgnoreDeletes }
@@ -40,6 +45,8 @@ func (b *rebuilding) RecordsDeletes() bool { return b.Deletes != IgnoreDeletes }
 func (b *rebuilding) Marks() bool { return b.Deletes == NewRecord }
 
 func (b *rebuilding) OnTheWall(time string) string { return cast(b, time, engine.TimestampType()) }
+
+func (b *rebuilding) OnTheClock(time string) string { return cast(b, time, b.clock) }
 
 // IsLatest holds for a column that all of a key's versions share, so that an old extract must not set it.
 func (b *rebuilding) IsLatest(c column) bool {
@@ -50,10 +57,13 @@ func (b *rebuilding) IsLatest(c column) bool {
 func (b *rebuilding) Latest(c column) string {
 	over := "first_value(" + c.Alias + ") over (partition by " + render("keys", b) + " order by "
 	last := over + "is_gone, phase desc, place desc, origin desc)"
+	if b.Replay != nil {
+		last = over + "is_gone, place desc, origin desc)"
+	}
 	switch {
 	case c.besideType3:
 		return over + "origin = 'stored' desc, place desc)"
-	case c.scd == Type3: // with no later sight of the key, this is a change like any other
+	case c.scd == Type3 && b.Replay == nil: // with no later sight of the key, this is a change like any other
 		return "case when bool_or(phase = 2 and not is_gone) over (partition by " + render("keys", b) + ") then " + last + " else " + c.Alias + " end"
 	default:
 		return last
@@ -78,28 +88,35 @@ func (r *recorder) stageRebuild(ctx context.Context) (err error) {
 	if err := r.stageArchive(ctx, b); err != nil {
 		return err
 	}
+	if err := r.stageStored(ctx, b); err != nil {
+		return err
+	}
+	if err := r.stageRebuilt(ctx, b); err != nil {
+		return err
+	}
+	r.notePeriod(b.earliest)
+	return r.countArchive(ctx, b)
+}
+
+func (r *recorder) stageStored(ctx context.Context, b *rebuilding) (err error) {
 	if b.Stored, err = r.stageFrom(ctx, b, "stored versions", "read the versions of the keys that differ"); err != nil {
 		return err
 	}
 	damaged, err := engine.Strings(ctx, r.session, render("damaged keys", b))
 	if damaged != nil {
-		return refuse("the stored versions of some keys overlap or end before they start (such as %s), so no extract can be placed among them; "+
+		return refuse("the stored versions of some keys overlap or end before they start (such as %s), so nothing can be placed among them; "+
 			"mend those rows first", listExamples(damaged))
 	}
-	if err == nil {
-		b.Rebuilt, err = r.stageFrom(ctx, b, "rebuilt", "work out those keys' versions anew")
-	}
-	var earliest sql.NullString
-	if err == nil {
-		err = engine.Scan(ctx, r.session, render("tally rebuilt", b),
-			&b.removed.versions, &b.removed.open, &b.added.versions, &b.added.open, &r.tally.withTimeOfDay, &earliest)
-	}
-	if err != nil {
+	return err
+}
+
+func (r *recorder) stageRebuilt(ctx context.Context, b *rebuilding) (err error) {
+	if b.Rebuilt, err = r.stageFrom(ctx, b, "rebuilt", "work out those keys' versions anew"); err != nil {
 		return err
 	}
 	r.rebuild = b
-	r.notePeriod(earliest)
-	return r.countArchive(ctx, b)
+	return engine.Scan(ctx, r.session, render("tally rebuilt", b),
+		&b.removed.versions, &b.removed.open, &b.added.versions, &b.added.open, &r.tally.withTimeOfDay, &b.earliest)
 }
 
 func (r *recorder) planRebuild(ctx context.Context) (*rebuilding, error) {

@@ -6,6 +6,7 @@
 // refuse them (guards.go, badkeys.go), and writes them with a line in the ledger
 // (write.go, ledger.go), all in one transaction. An extract that is not the latest, and
 // an archive of many, rebuild the keys that they touch (place.go, archive.go, rebuild.go).
+// So do change events (events.go, replay.go), which are kept in a log (eventlog.go).
 package history
 
 import (
@@ -76,6 +77,7 @@ type recorder struct {
 	before  census
 	tally   tally
 	rebuild *rebuilding
+	replay  *replay
 	scratch []string
 	// putBack restores what had to make way for a change of type.
 	putBack []engine.Statement
@@ -84,7 +86,9 @@ type recorder struct {
 
 func (r *recorder) record(ctx context.Context) error {
 	record := r.recordExtract
-	if r.AtColumn != "" {
+	if r.Kind.TakesEvents() {
+		record = r.recordEvents
+	} else if r.AtColumn != "" {
 		record = func(ctx context.Context) error { return steps(ctx, r.openTable, r.recordArchive) }
 	}
 	return steps(ctx, r.session.TuneForLargeJoins, r.hook(r.Before), record, r.hook(r.After))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"asof/internal/engine"
+	"asof/internal/report"
 )
 
 // Source is the present state of the table whose history is kept.
@@ -27,6 +28,8 @@ type Source struct {
 
 // Run is one look at a source.
 type Run struct {
+	// Kind is empty for an extract. With events, At is the ledger's time for the run, and by default that of the latest.
+	Kind     Kind
 	Table    engine.Relation
 	Source   Source
 	Settings Settings
@@ -71,6 +74,8 @@ type Result struct {
 	Created bool
 	// Extracts is how many of an archive's the counts are over.
 	Extracts int64
+	// Events is how many the counts are over, and RepeatedEvents how many more were known already.
+	Events, RepeatedEvents int64
 	// Columns are the source's, in the types that the history has for them.
 	Columns []LedgerColumn
 	// Repeated is set if the same extract was already recorded at this time.
@@ -105,6 +110,12 @@ func (r *Result) Summary() string {
 	}
 	if r.Skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", r.Skipped)
+	}
+	if r.Events > 0 {
+		summary += " in " + report.Counted(r.Events, "event")
+	}
+	if r.RepeatedEvents > 0 {
+		summary += fmt.Sprintf(", and %d repeated", r.RepeatedEvents)
 	}
 	if r.Extracts > 1 {
 		summary += fmt.Sprintf(" in %d extracts", r.Extracts)

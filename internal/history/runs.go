@@ -54,11 +54,16 @@ func (t *Table) latestRun(ctx context.Context, notAfter string) (entry *Entry, e
 }
 
 // runTimes lists the times of the recorded runs in order.
-func (t *Table) runTimes(ctx context.Context, zone *time.Location) (times []time.Time, err error) {
+func (t *Table) runTimes(ctx context.Context, zone *time.Location) ([]time.Time, error) {
+	return t.timesOf(ctx, "", zone)
+}
+
+func (t *Table) timesOf(ctx context.Context, extractsFrom string, zone *time.Location) (times []time.Time, err error) {
 	if t.Last == nil {
 		return nil, nil
 	}
-	err = engine.Each(ctx, t.session, render("run times", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session)}), func(row *sql.Rows) error {
+	query := render("run times", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session), "ExtractsFrom": extractsFrom})
+	err = engine.Each(ctx, t.session, query, func(row *sql.Rows) error {
 		var at time.Time
 		err := row.Scan(&at)
 		times = append(times, at.In(zone))
@@ -125,4 +130,9 @@ func (t *Table) ColumnsSeen(ctx context.Context, times []time.Time) (map[string]
 func (t *Table) LastSource(ctx context.Context) (name string, err error) {
 	err = engine.Scan(ctx, t.session, render("last source", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session)}), &name)
 	return name, err
+}
+
+// extractTimes lists in order the times of the recorded extracts from some time on.
+func (t *Table) extractTimes(ctx context.Context, from time.Time, zone *time.Location) ([]time.Time, error) {
+	return t.timesOf(ctx, timeLiteral(t.session, from.UTC(), engine.TimestampType()), zone)
 }

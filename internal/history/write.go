@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -60,13 +61,13 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 		return nil, err
 	}
 	return slices.Concat(dropIndexes, statements, r.deriveStatements(),
-		r.putBack, createIndexes, current, r.table.ledgerStatements(r.now, r.ledgerRows(versions, open)...)), nil
+		r.putBack, createIndexes, current, r.table.ledgerStatements(r.now, r.ledgerRows(versions, open)...), r.logStatements()), nil
 }
 
 // ledgerRows has a row for each extract, with the counts of versions that the run leaves.
 func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
 	row := ledgerRow{outcome: recorded, source: r.Source.Name, counts: r.result.Counts, message: strings.Join(r.result.Notes, "\n"), Entry: Entry{
-		Kind: Extract, At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
+		Kind: cmp.Or(r.Kind, Extract), At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
 		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open,
 	}}
 	if r.result.Created {

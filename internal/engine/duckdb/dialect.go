@@ -27,6 +27,8 @@ func (dialect) Literal(text string) string {
 	return quoted
 }
 
+func (dialect) Bytewise(text string) string { return text + ` collate "C"` }
+
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
 func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {

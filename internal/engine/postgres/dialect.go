@@ -38,6 +38,8 @@ func (dialect) Literal(text string) string {
 // withoutNUL replaces the one character that the server can neither store nor be sent.
 func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
 
+func (dialect) Bytewise(text string) string { return text + ` collate "C"` }
+
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
 func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {

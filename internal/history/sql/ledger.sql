@@ -34,6 +34,9 @@ order by by_time
 {{define "run times"}}
 select distinct run_at
 {{template "from recorded runs" .}}
+  {{- with .ExtractsFrom}}
+  and kind = 'extract' and run_at >= {{.}}
+  {{- end}}
 order by 1
 {{end}}
 

@@ -21,8 +21,12 @@ select {{template "keys" .}}, {{.RunTime}} as seen_at, {{.Previous}} as seen_bef
 
 {{define "stored versions"}}
 select v.*, lead(valid_from) over (partition by {{range $i, $key := .Keys}}{{if $i}}, {{end}}v.{{.Alias}}{{end}} order by valid_from) as next_from
+{{- with .Replay}}
+from ({{template "versions to replay" .}}) as v
+{{- else}}
 from ({{template "versions" .Whole}}) as v
 join ({{template "observed keys" .}}) as d on {{.SameKey "v" "d"}}
+{{- end}}
 {{end}}
 
 {{define "damaged keys"}}
@@ -35,15 +39,17 @@ order by {{template "keys" .}}
 limit 5
 {{end}}
 
+{{define "stored boundaries" -}}
+select *, valid_from as place, is_marker as is_gone, is_marker as marks from {{.Stored}}
+    union all
+    select *, valid_to, true, false from {{.Stored}} where valid_to is not null and (next_from is null or next_from > valid_to)
+{{- end}}
+
 {{define "observations"}}
   select {{template "keys" .}}, case when {{.Next}} is null or place <= {{.RunTime}} then 0 else 2 end as phase, place, 'stored' as origin,
     is_gone, marks, place as wanted, case when place > {{.RunTime}} and place < {{.Next}} then {{.Next}} else place end as seen_at,
     {{.Nothing}} as seen_before, updated_at, {{.AsText "null"}} as as_given, {{join .Cells ", "}}
-  from (
-    select *, valid_from as place, is_marker as is_gone, is_marker as marks from {{.Stored}}
-    union all
-    select *, valid_to, true, false from {{.Stored}} where valid_to is not null and (next_from is null or next_from > valid_to)
-  ) as boundaries
+  from ({{template "stored boundaries" .}}) as boundaries
   {{- if .Replaces}}
   where place > {{.Through}} or place <= {{.Previous}}
   {{- end}}
@@ -71,7 +77,8 @@ Under the timestamp strategy, a row is heard only if it is newer than all since 
 Where updated_at can move without a version, the stored one cannot tell that of a later run.
 */}}
 {{define "heard" -}}
-{{if eq .Strategy "timestamp" -}}
+{{if .Replay}}{{template "observed in events" .Replay}}
+{{- else if eq .Strategy "timestamp" -}}
 select * from (
     select *, max(case when came then coalesce(updated_at, seen_at) when not is_gone then updated_at end)
       over (partition by {{template "keys" .}}, life order by phase, place, origin rows between unbounded preceding and 1 preceding) as newest
@@ -94,26 +101,31 @@ select {{template "keys" .}}, phase, place, origin, is_gone, marks, seen_at, upd
     {{- range .Whole.Columns}}, {{if $.IsLatest .}}latest_{{end}}{{.Alias}} as {{.Alias}}{{end}}
   from (
     select *, coalesce(lag(is_gone) over by_key, true) as was_gone, lag(origin) over by_key as origin_before,
-      {{- range .Whole.Columns}}{{if $.IsLatest .}}
-      {{$.Latest .}} as latest_{{.Alias}},
-      {{- end}}{{end}}
       {{- if and (eq .Strategy "timestamp") (not .Ignore)}}
       updated_at is distinct from lag(updated_at) over by_key as differs
       {{- else}}
-      case when origin = 'new' then false{{range .Checks}} or {{.Alias}} is distinct from lag({{.Alias}}) over by_key{{end}}
+      case when origin not in ('stored', 'taken') then false{{range .Checks}} or {{.Alias}} is distinct from lag({{.Alias}}) over by_key{{end}}
         else false{{range .CheckedLater}} or {{.}} is distinct from lag({{.}}) over by_key{{end}} end as differs
       {{- end}}
-    from ({{template "heard" .}}) as heard
+    from (
+      select *{{range .Whole.Columns}}{{if $.IsLatest .}},
+        {{$.Latest .}} as latest_{{.Alias}}{{end}}{{end}}
+      from ({{template "heard" .}}) as heard
+    ) as heard
+    where origin <> 'witness'
     window by_key as ({{template "by key" .}})
   ) as compared
-  where is_gone <> was_gone or not is_gone and differs or origin = 'stored' and coalesce(origin_before, '') <> 'new' and (phase = 0 or not is_gone)
+  where is_gone <> was_gone or not is_gone and differs or origin = 'stored' and coalesce(origin_before, 'stored') in ('stored', 'taken') and (phase = 0 or not is_gone)
 {{- end}}
 
 {{/*
 Each starts when it wants to if that is past the one before, else when it was seen, else a
 microsecond later. Where the one before starts depends on the same rule, hence two rounds.
+Events have their starts already.
 */}}
 {{define "started" -}}
+{{if .Replay}}select *, wanted as starts_at from ({{template "counted" .}}) as counted
+{{- else -}}
 select *, {{.Moved (print "max(" (.Moved "second_try" "-step") ") over (" (include "by key" .) " rows unbounded preceding)") "step"}} as starts_at
   from (
     select *, case when wanted <= max(first_try) over ({{template "earlier" .}}) then seen_at else wanted end as second_try
@@ -124,10 +136,11 @@ select *, {{.Moved (print "max(" (.Moved "second_try" "-step") ") over (" (inclu
     ) as tried
   ) as tried_again
 {{- end}}
+{{- end}}
 
 {{define "earlier"}}{{template "by key" .}} rows between unbounded preceding and 1 preceding{{end}}
 
-{{/* A version whose start did not move keeps its id. A marker repeats the version that it ends. */}}
+{{/* A version whose start did not move keeps its id. A marker repeats the version that it ends, and one that an event made follows that in its id too. */}}
 {{define "rebuilt"}}
 select {{template "keys" .}}, origin, seen_at, is_gone, marks, starts_at, lead(starts_at) over by_key as ends_at,
   case when is_gone then 'deleted' when was_gone then 'new' else 'changed' end as outcome,
@@ -144,6 +157,7 @@ from (
     select s.*, v.version_id as stored_id
     from ({{template "started" .}}) as s
     left join {{.Stored}} as v on {{.SameKey "s" "v"}} and v.valid_from = s.starts_at and v.is_marker = s.is_gone
+    {{- if .Replay}} and (not s.is_gone or s.origin in ('stored', 'taken')){{end}}
   ) as matched
 ) as named
 window by_key as ({{template "by key" .}})

@@ -8,9 +8,9 @@ types that the history will have after the run.
 select {{if .Careful}}distinct {{end}}{{range .Keys}}{{.Incoming}} as {{.Alias}}, {{end}}
     {{range .Columns}}{{$.Exact .Name .Type}} as {{.Alias}}, {{end}}
     {{- range .Checks}}{{if .Incoming}}{{.Incoming}} as {{.Alias}}, {{end}}{{end}}
-    {{with .SeenAt}}{{.}} as seen_at, {{end}}{{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
+    {{range .Passed}}{{.}}, {{end}}{{with .SeenAt}}{{.}} as seen_at, {{end}}{{.UpdatedAt}} as updated_at, {{.UpdatedAtAsGiven}} as updated_at_as_given
   from (
-    select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Incoming}} as {{.Name}}{{with .AsBefore}}, {{.}}{{end}}{{end}}{{with .SeenAt}}, {{.}}{{end}}
+    select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Incoming}} as {{.Name}}{{with .AsBefore}}, {{.}}{{end}}{{end}}{{with .SeenAt}}, {{.}}{{end}}{{range .Passed}}, {{.}}{{end}}
     from (
 {{.Source}}
     ) as source
@@ -30,7 +30,7 @@ select {{range .Keys}}{{.Stored}} as {{.Alias}}, {{end}}
       {{.StoredRow}} as {{$.Own}}row, {{.StoredID}} as {{$.Own}}id, {{.StoredUpdatedAt}} as {{$.Own}}updated_at,
       {{.Validity.From}} as {{$.Own}}from, {{.Validity.To}} as {{$.Own}}to,
       {{.Validity.IsMarker}} as {{$.Own}}marker, {{.IsCurrent}} as {{$.Own}}current
-    from {{.History}} as t
+    from {{or .NoHistory .History}} as t
   ) as typed
 {{- end}}
 

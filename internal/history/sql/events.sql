@@ -1,0 +1,255 @@
+{{/*
+From a batch of events to a timeline: each key's events in order, each with the time at which
+it takes effect. That depends on the key's events alone, however they came. A fresh event has
+no asof_run. A truncate stands under the NULL key, and as 'cleared' among each key's events.
+*/}}
+
+{{define "event" -}}
+{{join .Row ", "}}, asof_time, asof_sequence, asof_unchanged, asof_arrival, asof_run
+{{- end}}
+
+{{define "batch"}}
+select {{range .Keys}}case when asof_operation <> 'truncate' then {{.Alias}} end as {{.Alias}}, {{end}}{{join .Row ", "}},
+  asof_operation, {{.OnTheClock "asof_time"}} as asof_time, {{.Bytewise "asof_sequence"}} as asof_sequence,
+  nullif(nullif(asof_unchanged, ''), '|') as asof_unchanged, asof_arrival, cast(null as bigint) as asof_run
+from ({{template "source rows" .Incoming}}) as incoming
+{{end}}
+
+{{define "fault of event" -}}
+case when asof_time is null or asof_sequence is null or coalesce(asof_operation, '') not in ('upsert', 'delete', 'truncate') then 'malformed'
+    when asof_operation <> 'truncate' and {{template "key is null" .}} then 'null'
+    when asof_time > {{.FutureLimit}}{{with .OpenEnd}} or asof_time >= {{.}}{{end}} then 'future' end
+{{- end}}
+
+{{define "survey batch"}}
+select count(*), count(case when asof_operation = 'upsert' then 1 end), count(case when asof_operation = 'truncate' then 1 end),
+  count({{template "fault of event" .}}), count(case when false{{range .Keys}} or {{.Alias}} is null{{end}} then 1 end), count(asof_unchanged),
+  {{.AsText "min(asof_time)"}}, {{.AsText "max(asof_time)"}}, min(asof_sequence)
+from {{.Batch}}
+{{end}}
+
+{{define "faulty events"}}
+select fault, count(*) over (partition by fault), {{template "key for people" .}}
+from (select *, {{template "fault of event" .}} as fault from {{.Batch}}) as judged
+where fault is not null
+order by fault, asof_sequence
+limit 5
+{{end}}
+
+{{define "lists of omissions"}}
+select distinct asof_unchanged from ({{template "known events" .}}) as known where asof_unchanged is not null
+{{end}}
+
+{{define "touched keys"}}
+select {{template "keys" .}}, min(asof_time) as first_time, min(asof_sequence) as first_sequence
+from {{.Batch}} where asof_operation <> 'truncate'
+group by {{template "keys" .}}
+{{end}}
+
+{{define "open versions"}}
+select v.* from ({{template "versions" .Whole}}) as v
+join {{.Touched}} as d on {{.SameKey "v" "d"}}
+where v.valid_to is null
+{{end}}
+
+{{define "keys of d"}}{{range $i, $key := .Keys}}{{if $i}}, {{end}}d.{{.Alias}}{{end}}{{end}}
+
+{{define "revisited keys"}}
+{{if .Truncates -}}
+select distinct {{template "keys" .}} from (
+  select {{template "keys" .}} from {{.Touched}}
+  union all
+  select {{template "keys" .}} from ({{template "versions" .}}) as versions
+  {{- with .Logged}}
+  union all
+  select {{template "keys" .}} from ({{template "source rows" .}}) as logged where asof_operation <> 'truncate'
+  {{- end}}
+) as known
+where {{.HasKey "known"}}
+{{- else -}}
+{{/* The table shows the key, or an extract saw it, as late as its first event. */ -}}
+select {{template "keys of d" .}} from {{.Touched}} as d join {{.Open}} as v on {{.SameKey "v" "d"}} where v.valid_from >= d.first_time
+union
+select {{template "keys of d" .}}
+from (select * from {{.Touched}} as d where not exists (select 1 from {{.Open}} as v where {{.SameKey "v" "d"}})) as d
+join ({{template "versions" .}}) as v on {{.SameKey "v" "d"}}
+where v.valid_to >= {{.FirstTime}} and v.valid_to >= d.first_time
+{{- with .LastExtract}}
+union
+select {{template "keys" $}} from {{$.Touched}} where first_time <= {{.}}
+{{- end}}
+{{- with .Logged}}
+{{- /* The log has a later event, by time or by sequence. */}}
+union
+select {{template "keys of d" .}} from {{$.Touched}} as d
+join ({{template "source rows" .}}) as l on {{$.SameKey "l" "d"}}
+where l.asof_reach >= {{$.FirstTime}} and l.asof_reach >= d.first_time
+union
+select {{template "keys of d" .}} from {{$.Touched}} as d
+join ({{template "source rows" .}}) as l on {{$.SameKey "l" "d"}}
+where {{.Bytewise "l.asof_sequence"}} >= {{$.FirstSequence}} and {{.Bytewise "l.asof_sequence"}} >= d.first_sequence
+union
+select {{template "keys of d" .}} from {{$.Touched}} as d
+cross join (
+  select max(asof_reach) as reach, max({{.Bytewise "asof_sequence"}}) as last_sequence from {{$.Log}} where asof_operation = 'truncate'
+) as l
+where l.reach >= d.first_time or l.last_sequence >= d.first_sequence
+{{- end}}
+{{- if or .Omitted .Remembered}}
+{{- /* The open version does not tell enough. */}}
+union
+select {{template "keys of d" .}} from {{.Batch}} as d
+left join (select * from {{.Open}} where not is_marker) as v on {{.SameKey "v" "d"}}
+where d.asof_operation = 'upsert' and (false
+  {{- range .Omitted}} or {{$.LeftOut .Alias}}{{if $.IsVersioned .Column}} and v.valid_from is null{{end}}{{end}}
+  {{- range .Remembered}} or v.valid_from is null or {{with $.LeftOut .Alias}}not {{.}} and {{end}}d.{{.Alias}} is distinct from v.{{.Alias}}{{end}})
+{{- end}}
+{{- end}}
+{{end}}
+
+{{define "known events" -}}
+select {{template "keys" .}}, asof_operation, {{template "event" .}} from {{.Batch}}
+  {{- if .Revisited}}
+  {{- with .Logged}}
+  union all
+  select {{template "keys of d" .}}, asof_operation, {{template "event" $}}
+  from ({{template "source rows" .}}) as l join {{$.Revisited}} as d on {{$.SameKey "l" "d"}}
+  where asof_operation <> 'truncate'
+  union all
+  select {{range .Keys}}null, {{end}}asof_operation, {{template "event" $}}
+  from ({{template "source rows" .}}) as l where asof_operation = 'truncate'
+  {{- end}}
+  union all
+  select {{template "keys of d" .}}, 'cleared', {{template "event" .}}
+  from {{.Revisited}} as d cross join (
+    select {{template "event" .}} from {{.Batch}} where asof_operation = 'truncate'
+    {{- with .Logged}}
+    union all
+    select {{template "event" $}} from ({{template "source rows" .}}) as l where asof_operation = 'truncate'
+    {{- end}}
+  ) as truncates
+  {{- end}}
+{{- end}}
+
+{{/* Of identical events, the logged one stays. Two deletes are the same whatever else they tell of the row. */}}
+{{define "distinct events" -}}
+select {{template "keys" .}}, asof_operation, {{template "event" .}} from (
+    select *, row_number() over (
+      partition by {{template "keys" .}}, asof_operation, asof_time, {{.Bytewise "asof_sequence"}}, asof_unchanged
+        {{- range .Columns}}, case when asof_operation = 'upsert'{{with $.LeftOut .Alias}} and not {{.}}{{end}} then {{.Alias}} end{{end}}
+      order by asof_run nulls last, asof_arrival desc) as nth
+    from ({{template "known events" .}}) as known
+  ) as numbered
+  where nth = 1
+{{- end}}
+
+{{define "by sequence" -}}
+partition by {{template "keys" .}} order by {{.Bytewise "asof_sequence"}}
+  {{- if .Revisited}}, asof_operation <> 'cleared', asof_run nulls last{{end}}{{if .Careful}}, asof_arrival{{end}}
+{{- end}}
+
+{{define "ordered events"}}
+select *, row_number() over by_sequence as turn, lag(asof_time) over by_sequence as time_before,
+  (lead(asof_time) over by_sequence is distinct from asof_time) as lasts,
+  lag(asof_sequence) over by_sequence = asof_sequence
+    {{- if .Revisited}} and (lag(asof_operation) over by_sequence = 'cleared') = (asof_operation = 'cleared'){{end}} as is_twin
+from ({{if .Careful}}{{template "distinct events" .}}{{else}}{{template "known events" .}}{{end}}) as known
+window by_sequence as ({{template "by sequence" .}})
+{{end}}
+
+{{define "is fresh"}}asof_run is null and asof_operation <> 'cleared'{{end}}
+
+{{define "survey order"}}
+select count(case when {{template "is fresh"}} then 1 end), count(case when is_twin then 1 end), count(case when asof_time < time_before then 1 end)
+from {{.Ordered}}
+{{end}}
+
+{{define "conflicting events"}}
+select 'conflict', count(*) over (), {{template "key for people" .}}
+from {{.Ordered}} where is_twin and asof_arrival is null and {{template "is fresh"}}
+order by asof_sequence
+limit 5
+{{end}}
+
+{{/*
+Events in a row with one time share an instant. Each instant is at its own time, or a microsecond
+after the one before if that is later. It takes a relation with the key, turn, asof_time and time_before.
+*/}}
+{{define "instants" -}}
+select *, {{.E.Moved (print "max(" (.E.Moved "asof_time" "-instant") ") over (" (include "in turn" .E) ")") "instant"}} as place
+  from (
+    select *, count(case when asof_time <> time_before then 1 end) over ({{template "in turn" .E}}) as instant
+    from ({{.Of}}) as events
+  ) as counted
+{{- end}}
+
+{{define "in turn"}}partition by {{template "keys" .}} order by turn rows unbounded preceding{{end}}
+
+{{define "delayed events"}}
+select {{template "keys" .}}, turn, place from ({{template "instants" .Over "events of keys that run backwards"}}) as placed
+where place > asof_time
+{{end}}
+
+{{define "events of keys that run backwards"}}
+select {{template "keys of d" .}}, turn, asof_time, time_before from {{.Ordered}} as e
+join (select distinct {{template "keys" .}} from {{.Ordered}} where asof_time < time_before) as d on {{.SameKey "e" "d"}}
+{{end}}
+
+{{define "timeline" -}}
+{{if .Delayed}}select e.*, coalesce(d.place, e.asof_time) as place
+    from {{.Ordered}} as e left join {{.Delayed}} as d on {{.SameKey "e" "d"}} and d.turn = e.turn
+{{- else}}select *, asof_time as place from {{.Ordered}}{{end}}
+{{- end}}
+
+{{define "former starts"}}
+select {{template "keys" .}}, turn, place, asof_operation from ({{template "instants" .Over "logged events"}}) as placed
+{{end}}
+
+{{define "logged events"}}
+select {{template "keys" .}}, turn, asof_operation, asof_time, lag(asof_time) over (partition by {{template "keys" .}} order by turn) as time_before
+from {{.Ordered}} where asof_run is not null
+{{end}}
+
+{{/* A key's versions stand until its first fresh event, or until the former start of one that now follows it. */}}
+{{define "cuts"}}
+select {{template "keys of d" .}}, least(d.first_place, coalesce(min(f.place), d.first_place)) as cut, d.reach
+from (
+  select {{template "keys of d" .}}, min(case when asof_run is null then turn end) as first_turn,
+    min(case when asof_run is null then place end) as first_place, max(place) as reach
+  from ({{template "timeline" .}}) as e join {{.Revisited}} as d on {{.SameKey "e" "d"}}
+  group by {{template "keys of d" .}}
+) as d
+left join {{.Formerly}} as f on {{.SameKey "f" "d"}} and f.turn > d.first_turn
+where d.first_turn is not null
+group by {{template "keys of d" .}}, d.first_place, d.reach
+{{end}}
+
+{{define "earliest late event"}}
+select {{.AsText "min(cut)"}} from {{.Cuts}} as d
+where {{with .LastExtract}}cut < {{.}} or {{end}}exists (select 1 from {{.Formerly}} as f where {{.SameKey "f" "d"}} and f.place > d.cut)
+{{end}}
+
+{{define "fresh events"}}
+{{with .E -}}
+select {{join $.Values ", "}}, asof_operation, asof_time, asof_sequence, asof_unchanged, asof_arrival,
+  {{if .Cuts -}}
+  case when asof_operation = 'truncate' then (select max(place) from ({{template "timeline" .}}) as timeline) else coalesce(d.reach, place) end
+  {{- else}}place{{end}}, (select max(run) from {{$.Ledger}})
+from ({{template "timeline" .}}) as e
+{{- with .Cuts}}
+left join {{.}} as d on {{$.E.SameKey "e" "d"}}
+{{- end}}
+where {{template "is fresh"}}
+{{- end}}
+{{end}}
+
+{{/* A key is overwritten if a Type 1 or 3 column has another value though no version began. */}}
+{{define "tally events"}}
+select count(case when outcome = 'new' then 1 end), count(case when outcome = 'changed' then 1 end), count(case when outcome = 'deleted' then 1 end),
+  count(case when origin = 'new' then 1 end),
+  {{- with .Overwritten}}
+  (select count(*) from {{$.Rebuilt}} as s join {{$.Stored}} as h on {{$.SameKey "s" "h"}} and h.valid_from = s.starts_at
+    where s.ends_at is null and s.origin <> 'new' and {{template "one differs" .}})
+  {{- else}} 0{{end}}
+from {{.Rebuilt}} where origin in ('new', 'cleared')
+{{end}}
