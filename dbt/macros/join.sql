@@ -44,7 +44,7 @@ from {{ facts }}
 
 {# The arguments of a join for one history, worked out. #}
 {% macro lookup(fact_types, alias, history, on=none, time=none, key=none, columns=none, before_first='first',
-                prefix='', surrogate_key='surrogate_key', method='auto', match_type=none) %}
+                prefix='', surrogate_key='surrogate_key', method='auto', match_type=none, laid_out=none) %}
   {% if not on or not time %}{{ asof.fail('a join needs on and time, the columns that hold the key and the time of a fact') }}{% endif %}
   {% if before_first not in ['first', 'null', none] %}{{ asof.fail("before_first is 'first' or 'null', not " ~ before_first) }}{% endif %}
   {% if method not in ['auto', 'range', 'sort'] %}{{ asof.fail("method is 'auto', 'range' or 'sort', not " ~ method) }}{% endif %}
@@ -72,7 +72,7 @@ from {{ facts }}
   {% set method = asof.choose_method(history) if method == 'auto' else method %}
   {{ return({
     'history': history, 'alias': alias, 'fact_key': fact_key, 'time': time,
-    'columns': columns, 'outputs': outputs, 'match': prefix ~ 'asof_match', 'match_type': match_type,
+    'columns': columns, 'outputs': outputs, 'match': prefix ~ 'asof_match', 'match_type': match_type, 'laid_out': laid_out,
     'has_version': has_version | join(' and '), 'stretches': before_first == 'first',
     'method': 'asof' if method == 'sort' and asof.has_asof_join(on) else method,
   }) }}
@@ -92,20 +92,29 @@ from {{ facts }}
 
 
 {% macro periods(lookup) -%}
-asof_{{ lookup.alias }}_versions as (
-  {{ asof.versions(lookup.history, lookup.columns) }}
-),
-
 asof_{{ lookup.alias }} as (
-  select * from (
+  {{ 'select * from ' ~ lookup.laid_out if lookup.laid_out else asof.periods_of(lookup) }}
+)
+{%- endmacro %}
+
+
+{# The periods for a join with these arguments. A caller may store them, and give the join that table as laid_out. #}
+{% macro lay_out(history) %}{{ asof.periods_of(asof.lookup({}, 'periods', history, **kwargs)) }}{% endmacro %}
+
+
+{# The guard against overlaps stands in the key, so that no filter on the facts' keys can be moved ahead of it. #}
+{% macro periods_of(lookup) -%}
+  {%- set key = asof.key_parts(lookup.history) -%}
+  select case when {{ asof.refuse_overlap(lookup.history, 'asof_end > asof_valid_to') }} then {{ key[0] }} end as {{ key[0] }},
+    {% for name in key[1:] + lookup.columns | list %}{{ name }}, {% endfor -%}
+    asof_id, asof_start, asof_end, asof_is_marker, asof_valid_from, asof_valid_to
+  from (
     select *,
       case when row_number() over by_key = 1 then timestamp '0001-01-01' else asof_start end as asof_valid_from,
       coalesce(lead(asof_start) over by_key, {{ asof.never() }}) as asof_valid_to
-    from asof_{{ lookup.alias }}_versions
+    from ({{ asof.versions(lookup.history, lookup.columns) }}) as versions
     {{ asof.by_key(lookup.history) }}
   ) as laid_out
-  where {{ asof.refuse_overlap(lookup.history, 'asof_end > asof_valid_to') }}
-)
 {%- endmacro %}
 
 

@@ -44,7 +44,7 @@ func (m Impact) Run(ctx context.Context, out *report.Sections) (tally Tally, err
 		}
 		return inTransaction(ctx, h.session, func(w *work) error {
 			value := label(w, by)
-			query, err := joined(ctx, facts, lookups, []dbt.Arguments{{
+			query, err := joined(ctx, w, facts, lookups, []dbt.Arguments{{
 				"history": h.withToday(value),
 				"columns": map[string]string{"asof_then": value, "asof_now": "asof_today.asof_value", "asof_is_live": "asof_today.asof_is_live"},
 			}})

@@ -39,7 +39,7 @@ func (j Join) Run(ctx context.Context, to Destination) (tallies []Tally, err err
 			return err
 		}
 		return inTransaction(ctx, session, func(w *work) error {
-			r, matches, err := joinResult(ctx, facts, lookups, taken, keepsOrder(to))
+			r, matches, err := joinResult(ctx, w, facts, lookups, taken, keepsOrder(to))
 			if err != nil {
 				return err
 			}
@@ -139,7 +139,7 @@ func (h *History) columnsBut(others []named) (columns []named) {
 }
 
 // joinResult also returns the name of each lookup's asof_match.
-func joinResult(ctx context.Context, facts *openFacts, lookups []*lookup, taken [][]named, inOrder bool) (r result, matches []string, err error) {
+func joinResult(ctx context.Context, w *work, facts *openFacts, lookups []*lookup, taken [][]named, inOrder bool) (r result, matches []string, err error) {
 	var shown []named
 	for _, c := range facts.columns {
 		shown = append(shown, named{history.Term{SQL: facts.session.Quote(c.Name)}, c.Name})
@@ -175,7 +175,7 @@ func joinResult(ctx context.Context, facts *openFacts, lookups []*lookup, taken 
 		numbered.from = "(select *, row_number() over () as " + r.order + " from " + facts.from + ") as facts"
 		shown = append(shown, named{history.Term{SQL: r.order}, r.order})
 	}
-	query, err := joined(ctx, &numbered, lookups, added)
+	query, err := joined(ctx, w, &numbered, lookups, added)
 	r.query = renamed(facts.session, query, shown)
 	return r, matches, err
 }

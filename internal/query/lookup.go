@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -106,7 +107,15 @@ func withFacts(ctx context.Context, facts Facts, given []Lookup, measures []stri
 			return err
 		}
 	}
-	return use(opened, lookups)
+	err = use(opened, lookups)
+	if errors.As(err, new(*engine.Error)) { // the guard in the query names one key, in the engine's words
+		for _, l := range lookups {
+			if overlaps := l.History.refuseOverlaps(ctx); overlaps != nil {
+				return overlaps
+			}
+		}
+	}
+	return err
 }
 
 func (l *lookup) note(used *uses) {
@@ -151,7 +160,7 @@ func forComparison(d engine.Dialect, a, b history.Term) (string, string) {
 }
 
 // joined gives the package's join. What the n-th lookup adds has the prefix asof_n_, and added has its columns.
-func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []dbt.Arguments) (string, error) {
+func joined(ctx context.Context, w *work, facts *openFacts, lookups []*lookup, added []dbt.Arguments) (string, error) {
 	// An expression is worked out once, as a column. A column is not copied, since the join would carry both.
 	var computed []named
 	asColumn := func(value string) string {
@@ -169,22 +178,17 @@ func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []db
 				return "", fmt.Errorf("the facts have a column %q, and the join keeps names that begin with %s for itself; rename it", name, prefixOf(i))
 			}
 		}
-		// The macro's own guard sees only the keys that the engine reads, which depends on the facts.
-		if err := l.History.refuseOverlaps(ctx); err != nil {
-			return "", err
-		}
-		method, err := l.History.method(ctx)
-		if err != nil {
-			return "", err
-		}
 		var on []string
 		for _, part := range l.compared {
 			on = append(on, asColumn(part))
 		}
-		histories[i] = l.History.arguments(dbt.Arguments{"prefix": prefixOf(i), "on": on, "key": l.stored, "time": asColumn(l.onClock), "method": method})
+		histories[i] = l.History.arguments(dbt.Arguments{"prefix": prefixOf(i), "on": on, "key": l.stored, "time": asColumn(l.onClock)})
 		maps.Copy(histories[i], added[i])
 		if l.NoStretch {
 			histories[i]["before_first"] = "null"
+		}
+		if err := l.History.chooseMethod(ctx, w, histories[i], fmt.Sprint("periods_", i)); err != nil {
+			return "", err
 		}
 		if isEmbedded(facts.session) { // far quicker to write than text
 			histories[i]["match_type"] = "enum('" + strings.Join(matchValues(), "', '") + "')"
@@ -196,19 +200,28 @@ func joined(ctx context.Context, facts *openFacts, lookups []*lookup, added []db
 
 func prefixOf(lookup int) string { return fmt.Sprint("asof_", lookup, "_") }
 
-// method makes the choice that the macro makes under dbt. But an engine's own ASOF JOIN is no slower
-// than a range join and the look for a long key, so a command takes it at once.
-func (h *History) method(ctx context.Context) (string, error) {
+// chooseMethod adds to a join's arguments the choice that the macro makes under dbt. But an engine's own
+// ASOF JOIN is no slower than a range join and the look for a long key, so a command takes it at once.
+// For any other join it stores the periods: they are then joined faster, and all checked for overlaps.
+func (h *History) chooseMethod(ctx context.Context, w *work, arguments dbt.Arguments, purpose string) error {
+	arguments["method"] = "sort"
 	if native, err := h.macro("has_asof_join", dbt.Arguments{"key": h.exactKey()}); native == "True" || err != nil {
-		return "sort", err
+		return err
+	}
+	periods, err := h.macro("lay_out", arguments)
+	if err != nil {
+		return err
+	}
+	if arguments["laid_out"], err = w.keep(ctx, purpose, periods); err != nil {
+		return err
 	}
 	query, err := h.macro("find_long_key", dbt.Arguments{"history": dbt.Arguments{"relation": h.from(), "key": h.exactKey()}})
 	found := 0
 	if err == nil {
 		err = engine.Scan(ctx, h.session, query, &found)
 	}
-	if found > 0 {
-		return "sort", err
+	if found == 0 {
+		arguments["method"] = "range"
 	}
-	return "range", h.failure(err)
+	return h.failure(err)
 }
