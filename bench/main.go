@@ -37,6 +37,7 @@ func suites() []suite {
 		typesSuite(),
 		lateSuite(),
 		joinSuite(),
+		verifySuite(),
 	}
 }
 

@@ -56,8 +56,8 @@ func (v Verdict) Faults() int {
 type inspection struct {
 	*plan
 	// Cells reads each column of the table so that it can be compared.
-	Cells         []string
-	ID, Flag, Now string
+	Cells                   []string
+	ID, HashedID, Flag, Now string
 	// KeysMayEnd is set if a delete leaves no marker. If the ledger accounts for every version up to
 	// LastRun, then DeleteTimes has all the times until then at which a key can have been deleted.
 	KeysMayEnd  bool
@@ -76,15 +76,21 @@ func (s Subject) Verify(ctx context.Context) (verdict Verdict, err error) {
 	if err != nil {
 		return verdict, err
 	}
-	var repeatedIDs int64
-	if err := engine.Scan(ctx, s.Table.session, render("count versions", in), &verdict.Versions, &repeatedIDs); err != nil {
+	var ids, suspects int64
+	if err = engine.Scan(ctx, s.Table.session, render("count versions", in), &verdict.Versions, &ids); err == nil {
+		err = engine.Scan(ctx, s.Table.session, render("count suspects", in), &suspects)
+	}
+	if err != nil {
 		return verdict, fmt.Errorf("cannot read %s: %w", s.Table.Relation, err)
 	}
 	found := map[Damage]Finding{}
 	if last := s.Table.Last; last != nil && verdict.Versions < last.Versions {
 		found[LostVersions] = Finding{Count: last.Versions - verdict.Versions}
 	}
-	if err = s.gather(ctx, in, render("damaged versions", in), found); err == nil && repeatedIDs > 0 {
+	if suspects > 0 {
+		err = s.gather(ctx, in, render("damaged versions", in), found)
+	}
+	if err == nil && ids < verdict.Versions {
 		err = s.gather(ctx, in, render("versions that share an id", in), found)
 	}
 	verdict.Findings = s.describe(found)
@@ -103,7 +109,9 @@ func (s Subject) inspect(ctx context.Context) (*inspection, error) {
 	for _, c := range s.Table.Columns {
 		cell := d.Exact("t."+d.Quote(c.Name), c.Type)
 		if in.Cells = append(in.Cells, cell); c.Name == s.ID {
-			in.ID = cell
+			if in.ID, in.HashedID = cell, cell; c.Type.Kind == engine.Text {
+				in.HashedID = engine.QuickHash(d, "t."+d.Quote(c.Name))
+			}
 		}
 	}
 	return in, s.learnOfDeletes(ctx, in)

@@ -35,6 +35,8 @@ func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) st
 	return timestamp + " + to_microseconds(" + count + ")"
 }
 
+func (dialect) QuickHash(text string) string { return "hash(" + text + ")" }
+
 func (dialect) Exact(value string, t engine.Type) string {
 	if t.Kind == engine.Text && t.Size == 0 {
 		return value + ` collate "C"` // a column's own collation may ignore case or accents

@@ -46,6 +46,8 @@ func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) st
 	return timestamp + " + (" + count + ") * interval '1 microsecond'"
 }
 
+func (dialect) QuickHash(text string) string { return "hashtextextended(" + text + ", 0)" }
+
 // Exact compares text in the database's collation, which unlike a column's always tells
 // all texts apart. Types with no equality, or with a loose one, are compared as text.
 func (d dialect) Exact(value string, t engine.Type) string {

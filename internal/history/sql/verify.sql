@@ -1,6 +1,10 @@
 {{define "count versions"}}
-select count(*), {{with .ID}}count({{.}}) - count(distinct {{.}}){{else}}0{{end}}
+select count(*), {{with .HashedID}}count(distinct {{.}}){{else}}count(*){{end}}
 from {{.History}} as t
+{{end}}
+
+{{define "count suspects"}}
+select count(*) from ({{template "suspect keys" .}}) as suspects
 {{end}}
 
 {{/* What the checks read of each row. A version "holds" if there is a time at which it is valid. */}}
