@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -39,4 +41,42 @@ func (k *asker) snapshot(name string) *project.Node {
 		}
 	}
 	return nil
+}
+
+// eachHistory visits every history, each with the session in its first zone. It fails if there is none.
+func (k *asker) eachHistory(ctx context.Context, session engine.Session, visit func(name string)) error {
+	names, err := k.everyHistory(ctx, session)
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		return wrongCallf("asof has recorded no history here, and no project names one; begin one with 'asof track', or name a table")
+	}
+	zone, err := session.Zone(ctx)
+	for _, name := range names {
+		if err = cmp.Or(err, session.SetZone(ctx, zone)); err == nil {
+			visit(name)
+		}
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+// presentSettings are those that the next run would have. A snapshot's table may be yet to come.
+func (k *asker) presentSettings(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error) {
+	n := k.snapshot(name)
+	if n == nil {
+		table, settings, err := k.findHistory(ctx, session, name)
+		if err == nil && table.Last != nil {
+			settings = table.Last.Settings
+		} else if err == nil {
+			err = fmt.Errorf("asof has recorded no run of %s; 'asof verify' checks any table", table.Relation)
+		}
+		return table, settings, err
+	}
+	settings, err := n.HistorySettings()
+	if err = cmp.Or(n.Err, err); err != nil {
+		return nil, settings, wrongCall{err}
+	}
+	table, err := history.Open(ctx, session, n.Relation.Place())
+	return table, settings, err
 }

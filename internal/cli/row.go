@@ -2,6 +2,7 @@ package cli
 
 import (
 	"database/sql"
+	"encoding/json"
 	"strconv"
 
 	"asof/internal/engine"
@@ -21,6 +22,13 @@ func (r *row) text(name, value string) {
 
 func (r *row) number(name string, value int64) {
 	r.columns, r.cells = append(r.columns, report.NumberColumn(name)), append(r.cells, report.Cell(strconv.FormatInt(value, 10)))
+}
+
+// nested adds a list or a mapping as JSON.
+func (r *row) nested(name string, value any) {
+	encoded, _ := json.Marshal(value) // plain data, which always encodes
+	r.text(name, string(encoded))
+	r.columns[len(r.columns)-1].Type.Kind = engine.Nested
 }
 
 // nullIf may make the last cell NULL.

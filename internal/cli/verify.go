@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,35 +80,14 @@ func (v *verifier) run(ctx context.Context, args []string) (err error) {
 
 // verifyAll goes on after a table that it cannot read.
 func (v *verifier) verifyAll(ctx context.Context, session engine.Session) error {
-	names, err := v.everyHistory(ctx, session)
-	if err != nil {
-		return err
-	}
-	if len(names) == 0 {
-		return wrongCallf("there is no history here that asof knows; name a table and its key, as in: asof verify dim_customer --key customer_id")
-	}
-	zone, err := session.Zone(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if err := session.SetZone(ctx, zone); err != nil {
-			return err
-		}
-		if n := v.snapshot(name); n != nil {
-			if _, exists, err := query.FindEntry(ctx, session, n.Relation.Place()); err == nil && !exists {
-				v.say("%s has not been taken yet", name)
-				continue
-			}
-		}
-		if err := v.verify(ctx, session, name); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
+	return v.eachHistory(ctx, session, func(name string) {
+		if table, _, err := v.presentSettings(ctx, session, name); err == nil && !table.Exists() && !table.Has(history.Ledger) {
+			v.say("%s has not been taken yet", name)
+		} else if err := v.verify(ctx, session, name); err != nil && ctx.Err() == nil {
 			v.unchecked++
 			v.say("%s is not checked: %v", name, err)
 		}
-	}
-	return nil
+	})
 }
 
 func (v *verifier) verify(ctx context.Context, session engine.Session, name string) error {
@@ -145,9 +122,9 @@ func (v *verifier) printVerdict(name string, verdict history.Verdict) {
 	if faults := verdict.Faults(); faults > 0 {
 		state = report.Counted(int64(faults), "finding")
 	}
-	v.print("%s: %s, %s", report.Printable(name), grouped(verdict.Versions, "version"), state)
+	v.print("%s: %s, %s", report.Printable(name), report.Many(verdict.Versions, "version"), state)
 	for _, f := range verdict.Findings {
-		line := grouped(f.Count, f.Unit) + " " + f.Problem
+		line := report.Many(f.Count, f.Unit) + " " + f.Problem
 		if f.Examples != nil {
 			line += ": " + report.Printable(strings.Join(f.Examples, ", "))
 			if f.Count > int64(len(f.Examples)) {
@@ -158,12 +135,6 @@ func (v *verifier) printVerdict(name string, verdict history.Verdict) {
 	}
 }
 
-// grouped is report.Counted for a number that may be long.
-func grouped(n int64, noun string) string {
-	_, noun, _ = strings.Cut(report.Counted(n, noun), " ")
-	return report.Grouped(strconv.FormatInt(n, 10)) + " " + noun
-}
-
 func findingRow(table string, f history.Finding) *row {
 	r := new(row)
 	r.text("table", table)
@@ -171,15 +142,8 @@ func findingRow(table string, f history.Finding) *row {
 	r.text("severity", map[bool]string{true: "pending", false: "error"}[f.IsPending])
 	r.number("count", f.Count)
 	r.text("unit", f.Unit)
-	r.list("examples", f.Examples)
+	r.nested("examples", append([]string{}, f.Examples...))
 	r.text("problem", f.Unit+"s "+f.Problem)
 	r.text("likely_cause", f.Cause)
 	return r
-}
-
-// list adds texts as a JSON array.
-func (r *row) list(name string, texts []string) {
-	encoded, _ := json.Marshal(append([]string{}, texts...)) // texts always encode
-	r.text(name, string(encoded))
-	r.columns[len(r.columns)-1].Type.Kind = engine.Nested
 }

@@ -43,10 +43,12 @@ type span struct {
 
 var spanPattern = regexp.MustCompile(`^(\d{1,4}) *(minute|hour|day|week|month|year)s?$`)
 
-func parseSpan(text string) (span, error) {
+func parseSpan(text string) (span, error) { return parseSpanOf("max_future (--max-future)", text) }
+
+func parseSpanOf(setting, text string) (span, error) {
 	parts := spanPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if parts == nil {
-		return span{}, fmt.Errorf("max_future (--max-future) is %q; give a length such as 12 hours, 30 days or 1 year", text)
+		return span{}, fmt.Errorf("%s is %q; give a length such as 12 hours, 30 days or 1 year", setting, text)
 	}
 	count, err := strconv.Atoi(parts[1])
 	return span{count, parts[2]}, err
@@ -67,4 +69,33 @@ func (s span) after(t time.Time) time.Time {
 	default:
 		return t.Add(time.Duration(s.count) * time.Minute)
 	}
+}
+
+// Rhythm is expect_every: how often a history should get a run. The zero Rhythm expects none.
+type Rhythm struct{ every span }
+
+// ParseRhythm takes a length of time, or nothing or "never".
+func ParseRhythm(text string) (Rhythm, error) {
+	if text == "" || strings.EqualFold(text, "never") {
+		return Rhythm{}, nil
+	}
+	every, err := parseSpanOf("expect_every (--expect-every)", text)
+	if err == nil && every.count == 0 {
+		err = fmt.Errorf("expect_every (--expect-every) is %q; to expect no run, write never", text)
+	}
+	return Rhythm{every}, err
+}
+
+// Due returns when the run after one at last is due, or zero.
+func (r Rhythm) Due(last time.Time) time.Time {
+	if r == (Rhythm{}) {
+		return time.Time{}
+	}
+	return r.every.after(last)
+}
+
+// IsBroken reports that the silence between two times is too long. It allows a tenth more, since no scheduler is punctual.
+func (r Rhythm) IsBroken(last, next time.Time) bool {
+	due := r.Due(last)
+	return !due.IsZero() && next.After(due.Add(due.Sub(last)/10))
 }

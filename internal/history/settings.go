@@ -60,6 +60,8 @@ type Settings struct {
 	BadKeys    BadKeys `json:"bad_keys"`
 	MaxDeletes string  `json:"max_deletes"`
 	MaxFuture  string  `json:"max_future"`
+	// ExpectEvery changes no run. It says which silence is a hole in the history.
+	ExpectEvery string `json:"expect_every,omitempty"`
 	// Indexes is nil to index a table that asof creates, and to leave any other as it is.
 	Indexes *bool `json:"indexes,omitempty"`
 	// Indexed is what Indexes has come to. A run sets it, so that the next can restore an index that dbt dropped.
@@ -125,5 +127,6 @@ func (s Settings) Validate() error {
 	}
 	_, deletesErr := parseDeleteLimit(s.MaxDeletes)
 	_, futureErr := parseSpan(s.MaxFuture)
-	return errors.Join(deletesErr, futureErr)
+	_, rhythmErr := ParseRhythm(s.ExpectEvery)
+	return errors.Join(deletesErr, futureErr, rhythmErr)
 }

@@ -98,6 +98,12 @@ func (s Subject) Verify(ctx context.Context) (verdict Verdict, err error) {
 }
 
 func (s Subject) inspect(ctx context.Context) (*inspection, error) {
+	in := s.sketch()
+	return in, s.learnOfDeletes(ctx, in)
+}
+
+// sketch is an inspection that has not asked the ledger.
+func (s Subject) sketch() *inspection {
 	d := s.Table.session
 	in := &inspection{
 		plan: &plan{Dialect: d, History: s.Table.SQL(d), Validity: s.Validity},
@@ -114,7 +120,7 @@ func (s Subject) inspect(ctx context.Context) (*inspection, error) {
 			}
 		}
 	}
-	return in, s.learnOfDeletes(ctx, in)
+	return in
 }
 
 // Beyond this many runs, any end may be a delete: their times would make too long a statement.

@@ -44,11 +44,7 @@ func (s Subject) planComparison(ctx context.Context, query string) (*comparison,
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the source: %w", err)
 	}
-	in, err := s.inspect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c := &comparison{inspection: in, Gone: IgnoredDelete}
+	c := &comparison{inspection: s.sketch(), Gone: IgnoredDelete}
 	if c.Source = query; settings.Deletes != IgnoreDeletes {
 		c.Gone = GoneKey
 	}

@@ -107,7 +107,7 @@ func readOwnSettings(s *history.Settings, own *document.Value) error {
 		"bad_keys":        func(v *document.Value) { s.BadKeys = history.BadKeys(v.Text()) },
 		"backdate":        func(v *document.Value) { s.Backdate = v.Bool(true) },
 		"indexes":         func(v *document.Value) { s.Indexes = new(v.Bool(true)) },
-		"expect_every":    changesNoRun,
+		"expect_every":    func(v *document.Value) { s.ExpectEvery = v.Text() },
 		"created_at":      changesNoRun,
 	})
 }

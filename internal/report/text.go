@@ -74,3 +74,17 @@ func Counted(n int64, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// Many is Counted for a number that may be long.
+func Many(n int64, noun string) string {
+	number, noun, _ := strings.Cut(Counted(n, noun), " ")
+	return Grouped(number) + " " + noun
+}
+
+// Clipped keeps at most so many letters of a text.
+func Clipped(text string, letters int) string {
+	if all := []rune(text); len(all) > letters {
+		return string(all[:letters]) + "…"
+	}
+	return text
+}

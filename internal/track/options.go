@@ -27,6 +27,7 @@ type Options struct {
 	UpdatedAt, CurrentTable        *string
 	Strategy, Deletes              string
 	BadKeys, MaxDeletes, MaxFuture string
+	ExpectEvery                    string
 	Backdate, Indexes              *bool
 	// Types has entries of the form COLUMN=TYPE.
 	Types   []string
@@ -101,6 +102,7 @@ func (o Options) over(s history.Settings, columns []string) history.Settings {
 	s.Indexes = cmp.Or(o.Indexes, s.Indexes)
 	s.Strategy = cmp.Or(history.Strategy(o.Strategy), s.Strategy)
 	s.Deletes = cmp.Or(history.Deletes(strings.ReplaceAll(o.Deletes, "-", "_")), s.Deletes)
+	s.ExpectEvery = cmp.Or(o.ExpectEvery, s.ExpectEvery)
 	s.BadKeys = cmp.Or(history.BadKeys(o.BadKeys), s.BadKeys)
 	s.MaxDeletes, s.MaxFuture = cmp.Or(o.MaxDeletes, s.MaxDeletes), cmp.Or(o.MaxFuture, s.MaxFuture)
 	return s
