@@ -1,7 +1,10 @@
 package conformance
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -122,41 +125,105 @@ func (p *place) batch(s history.Settings, kind history.Kind, events []event) his
 	return run
 }
 
-// events applies the same events at once, and in any order, batching and repetition.
+// events draws fewer cases than other properties unless -rapid.checks is given, because each takes many runs.
 func (s *suite) events(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		settings := drawSettings(t)
-		m := &model{settings: settings, versions: map[modelKey][]*version{}}
-		if settings.Check != nil && settings.Columns == nil {
-			settings.Check = []string{"value || ''"}
-		}
-		whole, parts := s.newPlace(t), s.newPlace(t)
-		if rapid.Bool().Draw(t, "an extract comes first") {
-			row := drawEventRow(t, eventKeys(settings)[0])
-			m.record([]modelRow{row}, eventsBegin)
-			for _, p := range []*place{whole, parts} {
-				p.recordOnce(p.run(settings, timeText(eventsBegin), p.values(modelColumns, row.texts())))
+	t.Run("rules", s.eventRules)
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		set := func(count string) {
+			if err := checks.Value.Set(count); err != nil {
+				t.Fatal(err)
 			}
 		}
-		events := drawEvents(t, settings)
-		m.apply(events)
-		whole.recordOnce(whole.batch(settings, history.Events, events))
-		whole.expectModel(m)
+		set("25")
+		defer set(checks.DefValue)
+	}
+	t.Run("any order", rapid.MakeCheck(s.eventsInAnyOrder))
+	t.Run("with extracts", rapid.MakeCheck(s.eventsAndExtracts))
+}
 
-		if rapid.Bool().Draw(t, "shuffled") {
-			events = rapid.Permutation(append(events, rapid.SliceOfN(rapid.SampledFrom(events), 0, 3).Draw(t, "repeated")...)).Draw(t, "order")
+// eventsInAnyOrder applies the same events at once, and in any order, batching and repetition.
+func (s *suite) eventsInAnyOrder(t *rapid.T) {
+	settings := drawSettings(t)
+	m := &model{settings: settings, versions: map[modelKey][]*version{}}
+	if settings.Check != nil && settings.Columns == nil {
+		settings.Check = []string{"value || ''"}
+	}
+	whole, parts := s.newPlace(t), s.newPlace(t)
+	if rapid.Bool().Draw(t, "an extract comes first") {
+		row := drawEventRow(t, eventKeys(settings)[0])
+		m.record([]modelRow{row}, eventsBegin)
+		for _, p := range []*place{whole, parts} {
+			p.recordOnce(p.run(settings, timeText(eventsBegin), p.values(modelColumns, row.texts())))
 		}
-		kind := rapid.SampledFrom([]history.Kind{history.Events, history.Followed}).Draw(t, "kind")
-		for rest := events; len(rest) > 0; {
-			length := min(len(rest), rapid.SampledFrom([]int{3, 1, 6}).Draw(t, "at once"))
-			parts.recordOnce(parts.batch(settings, kind, rest[:length]))
-			rest = rest[length:]
+	}
+	events := drawEvents(t, settings)
+	m.apply(events)
+	whole.recordOnce(whole.batch(settings, history.Events, events))
+	whole.expectModel(m)
+
+	if rapid.Bool().Draw(t, "shuffled") {
+		events = rapid.Permutation(append(events, rapid.SliceOfN(rapid.SampledFrom(events), 0, 3).Draw(t, "repeated")...)).Draw(t, "order")
+	}
+	kind := rapid.SampledFrom([]history.Kind{history.Events, history.Followed}).Draw(t, "kind")
+	for rest := events; len(rest) > 0; {
+		length := min(len(rest), rapid.SampledFrom([]int{3, 1, 6}).Draw(t, "at once"))
+		parts.recordOnce(parts.batch(settings, kind, rest[:length]))
+		rest = rest[length:]
+	}
+	parts.expectModel(m)
+	parts.expectInvariants("a, b")
+	parts.expect("select * from HISTORY", whole.read("select * from HISTORY")...)
+	if again := parts.recordOnce(parts.batch(settings, kind, events)); !again.Repeated {
+		t.Fatalf("the same events again gave %s", again.Summary())
+	}
+}
+
+// eventsAndExtracts loads a log with holes and some extracts of the same source, in any order.
+// As of each event and each extract, the history must show what that one saw.
+func (s *suite) eventsAndExtracts(t *rapid.T) {
+	p, settings := s.newPlace(t), checkAll()
+	settings.Deletes = rapid.SampledFrom([]history.Deletes{history.Invalidate, history.NewRecord}).Draw(t, "deletes")
+	state, known := map[string]string{}, map[string]string{}
+	var runs []history.Run
+	shown := map[string][][]string{}
+	for i := range rapid.IntRange(3, 7).Draw(t, "steps") {
+		at := timeText(eventsBegin.AddDate(0, 0, i))
+		id, v := rapid.SampledFrom([]string{"1", "2"}).Draw(t, "key"), rapid.SampledFrom([]string{"a", "b", ""}).Draw(t, "value")
+		switch state[id] = v; rapid.SampledFrom([]string{"event", "extract", "event", "nothing"}).Draw(t, "seen by") {
+		case "event":
+			operation := map[bool]string{false: "U", true: "D"}[v == ""]
+			run := p.changes(fmt.Sprintf("%s %s %s %d %d", operation, id, cmp.Or(v, null), i+1, i))
+			run.Settings, known[id] = settings, v
+			runs = append(runs, run)
+		case "extract":
+			rows := []string{"3a"}
+			for id, v := range state {
+				if v != "" {
+					rows = append(rows, id+v)
+				}
+			}
+			runs, known = append(runs, p.run(settings, at, p.pairs(rows...))), maps.Clone(state)
+			known["3"] = "a"
 		}
-		parts.expectModel(m)
-		parts.expectInvariants("a, b")
-		parts.expect("select * from HISTORY", whole.read("select * from HISTORY")...)
-		if again := parts.recordOnce(parts.batch(settings, kind, events)); !again.Repeated {
-			t.Fatalf("the same events again gave %s", again.Summary())
+		shown[at] = nil
+		for id, v := range known {
+			if v != "" {
+				shown[at] = append(shown[at], []string{id, v})
+			}
 		}
-	})
+	}
+	for _, run := range rapid.Permutation(runs).Draw(t, "order") {
+		p.recordOnce(run)
+		p.expectInvariants("id")
+	}
+	for at, rows := range shown {
+		query := "select id, v from HISTORY where dbt_valid_from <= cast('" + at + "' as timestamp)" +
+			" and (dbt_valid_to is null or dbt_valid_to > cast('" + at + "' as timestamp))"
+		if settings.Deletes == history.NewRecord {
+			query += " and dbt_is_deleted = 'False'"
+		}
+		if runs != nil {
+			p.expect(query, rows...)
+		}
+	}
 }

@@ -57,7 +57,7 @@ func (r *recorder) recordArchive(ctx context.Context) error {
 			continue
 		}
 		for exists && !isRecorded && r.Settings.takesArchivesWhole() && length < len(extracts) &&
-			(place == len(recorded) || extracts[length].at.Before(recorded[place])) {
+			(place == len(recorded) || !r.table.Has(EventLog) && extracts[length].at.Before(recorded[place])) {
 			length++
 		}
 		done, err := r.recordSeries(ctx, a, extracts[:length])

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -27,10 +28,17 @@ func isLogColumn(name string) bool {
 	return slices.Contains(engine.Names(logColumns(engine.TimestampType())), name)
 }
 
+func (r *recorder) describeLog(ctx context.Context) (err error) {
+	if r.table.Exists() && r.table.Has(EventLog) {
+		r.replay.logged, err = r.session.Describe(ctx, "select * from "+r.replay.Log)
+	}
+	return err
+}
+
 // reading returns a plan whose source rows are these events.
 func (e *replay) reading(query string, more ...string) *plan {
-	p := new(*e.plan)
-	p.Source = query
+	p := new(*e.Whole)
+	p.Source, p.Careful = query, false
 	p.Passed = append([]string{OperationColumn, TimeColumn, SequenceColumn, UnchangedColumn, ArrivalColumn}, more...)
 	return p
 }

@@ -45,7 +45,10 @@ func (k Kind) TakesEvents() bool { return k == Events || k == Followed }
 
 // batch describes the events of one run.
 type batch struct {
-	events, upserts, truncates int64
+	events, truncates           int64
+	firstSequence, lastSequence sql.NullString
+	// omits is set if some event left a value out.
+	omits bool
 	// fresh counts those that the log did not have.
 	fresh int64
 }
@@ -60,9 +63,16 @@ func (r *recorder) recordEvents(ctx context.Context) error {
 		r.planEvents,
 		r.inspectUnlessFollowed,
 		r.refuseToOverwrite,
+		r.planReplay,
+		r.recallOrder,
 		r.stageBatch,
-		r.stageTimeline,
-		r.stageReplay,
+		r.refuseMixedOrders,
+		r.findOmissions,
+		r.inherit,
+		r.findRevisited,
+		r.orderEvents,
+		r.rebuildFromEvents,
+		r.countEvents,
 		r.write,
 	)
 }
@@ -118,8 +128,8 @@ func (p *plan) standForEmptyTable() {
 func (r *recorder) readEventColumns(ctx context.Context) error {
 	d, e := r.session, r.replay
 	incoming, err := d.Describe(ctx, e.source)
-	if err == nil && r.table.Exists() && r.table.Has(EventLog) {
-		e.logged, err = d.Describe(ctx, "select * from "+e.Log)
+	if err == nil {
+		err = r.describeLog(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read the events: %w", err)
@@ -174,22 +184,14 @@ func (r *recorder) inspectUnlessFollowed(ctx context.Context) error {
 // stageBatch reads the source, once, and refuses events that cannot be placed.
 func (r *recorder) stageBatch(ctx context.Context) (err error) {
 	e := r.replay
-	r.plan.Strategy = Check // an event is news whatever its updated_at
-	if e.rebuilding, err = r.planRebuild(ctx); err != nil {
-		return err
-	}
-	e.Replay, e.HoldsBack, e.CheckedLater = e, false, nil
-	for _, check := range r.plan.Checks {
-		e.CheckedLater = append(e.CheckedLater, check.Alias)
-	}
-	e.Incoming, e.Logged = e.reading(e.source), e.readingLog()
+	e.Incoming = e.reading(e.source)
 	if e.Batch, err = r.stageFrom(ctx, e, "batch", "read the events"); err != nil {
 		return err
 	}
 	var first, last sql.NullString
 	var faults, partKeys, omissions int64
 	err = engine.Scan(ctx, r.session, render("survey batch", e),
-		&e.events, &e.upserts, &e.truncates, &faults, &partKeys, &omissions, &first, &last, &e.firstSequence)
+		&e.events, &e.truncates, &faults, &partKeys, &omissions, &first, &last, &e.firstSequence, &e.lastSequence)
 	if err != nil {
 		return fmt.Errorf("cannot read the events: %w", err)
 	}

@@ -60,6 +60,7 @@ type LedgerColumn struct {
 type ledgerRow struct {
 	Entry
 	outcome, message, source string
+	eventOrder               string
 	counts                   Counts
 }
 
@@ -112,6 +113,7 @@ func (t *Table) ledgerFields(row ledgerRow, place int, now time.Time) []ledgerFi
 		{"time_zone", text, d.Literal(row.Zone)},
 		{"source_columns", text, asJSON(row.Columns)},
 		{"settings", text, asJSON(row.Settings)},
+		{"event_order", text, d.Literal(row.eventOrder)},
 		{"reading", text, asJSON(row.Reading)},
 	}
 }

@@ -73,7 +73,7 @@ func (r *recorder) through() time.Time {
 // placeAmongOthers finds the runs that dbt made. Without updated_at, every time in the table is that of a run.
 func (r *recorder) placeAmongOthers(ctx context.Context) error {
 	last, p := r.table.Last, r.plan
-	if r.At.IsNow() || r.replay != nil || r.Settings.UpdatedAt != "" || last != nil && last.Settings.UpdatedAt != "" {
+	if r.At.IsNow() || r.replay != nil || r.isLate() && r.table.Has(EventLog) || r.Settings.UpdatedAt != "" || last != nil && last.Settings.UpdatedAt != "" {
 		return nil
 	}
 	if !r.isLate() && r.before.latest.Before(r.result.At) {

@@ -81,6 +81,9 @@ func (r *recorder) stageRebuild(ctx context.Context) (err error) {
 	if !r.rebuilds() || r.result.Repeated {
 		return nil
 	}
+	if r.table.Has(EventLog) && len(r.following) == 0 {
+		return r.placeAmongEvents(ctx)
+	}
 	b, err := r.planRebuild(ctx)
 	if err != nil {
 		return err

@@ -27,16 +27,17 @@ type replay struct {
 	ExtractTimes []string
 	// Omitted has the columns that some event left out.
 	Omitted []omission
+	// IsExtract is set if no event is fresh, and the news is a late extract.
+	IsExtract bool
 	// Careful counts identical events once.
 	Careful bool
 	// These are scratch tables. Those from Revisited on may be empty, if nothing needs them.
-	Batch, Touched, Open, Ordered               string
+	Batch, FormerKeys, Touched, Open, Ordered   string
 	Revisited, Delayed, Formerly, Cuts, Sighted string
 
-	source        string
-	logged        []engine.Column
-	firstSequence sql.NullString
-	omits         bool
+	source             string
+	logged             []engine.Column
+	order, formerOrder eventOrder
 }
 
 // omission is a column that some events left out. Lists has the values of asof_unchanged that say so.
@@ -53,16 +54,7 @@ func (e *replay) FirstSequence() string { return e.Literal(e.firstSequence.Strin
 
 // Row has the aliases of all that an event tells of its row.
 func (e *replay) Row() []string {
-	aliases := []string{"updated_at"}
-	for _, c := range e.Columns {
-		aliases = append(aliases, c.Alias)
-	}
-	for _, check := range e.Checks {
-		if check.Incoming != "" {
-			aliases = append(aliases, check.Alias)
-		}
-	}
-	return aliases
+	return append([]string{"updated_at"}, e.Cells...)
 }
 
 // LeftOut holds for an event that does not tell the column with this alias. It is empty if all do.
@@ -131,11 +123,26 @@ func (r *recorder) stageEvents(ctx context.Context, table *string, template, pur
 	return err
 }
 
-// stageTimeline puts each key's events in order, and finds when each takes effect.
-func (r *recorder) stageTimeline(ctx context.Context) error {
+func (r *recorder) planReplay(ctx context.Context) (err error) {
 	e := r.replay
-	if err := steps(ctx, r.findOmissions, r.findRevisited, r.findOmissions); err != nil {
+	r.plan.Strategy = Check // an event is news whatever its updated_at
+	if e.rebuilding, err = r.planRebuild(ctx); err != nil {
 		return err
+	}
+	e.Replay, e.HoldsBack, e.CheckedLater, e.Logged = e, false, nil, e.readingLog()
+	for _, check := range e.Checks {
+		e.CheckedLater = append(e.CheckedLater, check.Alias)
+	}
+	return nil
+}
+
+// orderEvents puts each key's events in order, and finds when each takes effect.
+func (r *recorder) orderEvents(ctx context.Context) error {
+	e := r.replay
+	if e.Revisited != "" {
+		if err := r.findOmissions(ctx); err != nil {
+			return err
+		}
 	}
 	var twins, backwards int64
 	for {
@@ -170,7 +177,7 @@ func (r *recorder) findOmissions(ctx context.Context) error {
 	}
 	lists, err := engine.Strings(ctx, r.session, render("lists of omissions", e))
 	e.Omitted = nil
-	for _, c := range e.Columns {
+	for _, c := range e.Whole.Columns {
 		var naming []string
 		for _, list := range lists {
 			if strings.Contains(strings.ToLower(list), "|"+strings.ToLower(c.stored.Name)+"|") {
@@ -231,8 +238,8 @@ func (r *recorder) extractsSince(ctx context.Context, since string) (times []str
 	return times, err
 }
 
-// stageReplay works out the versions of the keys that have fresh events.
-func (r *recorder) stageReplay(ctx context.Context) error {
+// rebuildFromEvents works out the versions of the keys that have news.
+func (r *recorder) rebuildFromEvents(ctx context.Context) error {
 	e := r.replay
 	if e.Revisited != "" {
 		if err := r.stageCuts(ctx); err != nil {
@@ -247,10 +254,11 @@ func (r *recorder) stageReplay(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.stageRebuilt(ctx, e.rebuilding); err != nil {
-		return err
-	}
-	c := &r.result.Counts
+	return r.stageRebuilt(ctx, e.rebuilding)
+}
+
+func (r *recorder) countEvents(ctx context.Context) error {
+	e, c := r.replay, &r.result.Counts
 	if err := engine.Scan(ctx, r.session, render("tally events", e), &c.New, &c.Changed, &c.Deleted, &c.Unchanged, &c.Overwritten); err != nil {
 		return fmt.Errorf("cannot count the changes: %w", err)
 	}
@@ -269,13 +277,13 @@ func (r *recorder) stageCuts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	extracts, err := r.extractsSince(ctx, "(select min("+TimeColumn+") from "+e.Ordered+")")
+	extracts, err := r.extractsSince(ctx, render("first sighting", e))
 	before := e.Nothing
 	for _, at := range extracts {
 		e.ExtractTimes, before = append(e.ExtractTimes, "("+at+", "+before+")"), at
 	}
 	var earliest sql.NullString
-	if err == nil {
+	if err == nil && !e.IsExtract {
 		err = engine.Scan(ctx, r.session, render("earliest late event", e), &earliest)
 	}
 	if earliest.Valid {

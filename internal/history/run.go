@@ -21,6 +21,8 @@ type Source struct {
 	Name, Checksum string
 	// Reading is kept in the ledger for the source's own use in the next run.
 	Reading json.RawMessage
+	// Ordering says, for people too, what the sequence of events is made of. Those of two kinds are never compared.
+	Ordering string
 	// NowText has the columns that the user asked to become text. One may map to an extra
 	// column of the source, which holds its text read as the type stored so far, or NULL.
 	NowText map[string]string

@@ -70,7 +70,7 @@ func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
 		Kind: cmp.Or(r.Kind, Extract), At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
 		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open,
 	}}
-	if r.result.Created {
+	if row.eventOrder = r.orderForLedger(); r.result.Created {
 		row.outcome = created
 	}
 	for _, c := range r.plan.Columns {

@@ -10,7 +10,7 @@ no asof_run. A truncate stands under the NULL key, and as 'cleared' among each k
 
 {{define "batch"}}
 select {{range .Keys}}case when asof_operation <> 'truncate' then {{.Alias}} end as {{.Alias}}, {{end}}{{join .Row ", "}},
-  asof_operation, {{.OnTheClock "asof_time"}} as asof_time, {{.Bytewise "asof_sequence"}} as asof_sequence,
+  asof_operation, {{.OnTheClock "asof_time"}} as asof_time, {{.Bytewise (print "(" (.Literal .Prefix) " || asof_sequence)")}} as asof_sequence,
   nullif(nullif(asof_unchanged, ''), '|') as asof_unchanged, asof_arrival, cast(null as bigint) as asof_run
 from ({{template "source rows" .Incoming}}) as incoming
 {{end}}
@@ -22,9 +22,9 @@ case when asof_time is null or asof_sequence is null or coalesce(asof_operation,
 {{- end}}
 
 {{define "survey batch"}}
-select count(*), count(case when asof_operation = 'upsert' then 1 end), count(case when asof_operation = 'truncate' then 1 end),
+select count(*), count(case when asof_operation = 'truncate' then 1 end),
   count({{template "fault of event" .}}), count(case when false{{range .Keys}} or {{.Alias}} is null{{end}} then 1 end), count(asof_unchanged),
-  {{.AsText "min(asof_time)"}}, {{.AsText "max(asof_time)"}}, min(asof_sequence)
+  {{.AsText "min(asof_time)"}}, {{.AsText "max(asof_time)"}}, min(asof_sequence), max(asof_sequence)
 from {{.Batch}}
 {{end}}
 
@@ -84,14 +84,17 @@ union
 select {{template "keys of d" .}} from {{$.Touched}} as d
 join ({{template "source rows" .}}) as l on {{$.SameKey "l" "d"}}
 where l.asof_reach >= {{$.FirstTime}} and l.asof_reach >= d.first_time
+{{- if $.MayBeLate}}
 union
 select {{template "keys of d" .}} from {{$.Touched}} as d
 join ({{template "source rows" .}}) as l on {{$.SameKey "l" "d"}}
 where {{.Bytewise "l.asof_sequence"}} >= {{$.FirstSequence}} and {{.Bytewise "l.asof_sequence"}} >= d.first_sequence
+{{- end}}
 union
 select {{template "keys of d" .}} from {{$.Touched}} as d
 cross join (
-  select max(asof_reach) as reach, max({{.Bytewise "asof_sequence"}}) as last_sequence from {{$.Log}} where asof_operation = 'truncate'
+  select max(asof_reach) as reach, max({{.Bytewise "asof_sequence"}}) as last_sequence from {{$.Log}}
+  where asof_operation = 'truncate'{{if not $.MayBeLate}} and asof_reach >= {{$.FirstTime}}{{end}}
 ) as l
 where l.reach >= d.first_time or l.last_sequence >= d.first_sequence
 {{- end}}
@@ -136,7 +139,7 @@ select {{template "keys" .}}, asof_operation, {{template "event" .}} from {{.Bat
 select {{template "keys" .}}, asof_operation, {{template "event" .}} from (
     select *, row_number() over (
       partition by {{template "keys" .}}, asof_operation, asof_time, {{.Bytewise "asof_sequence"}}, asof_unchanged
-        {{- range .Columns}}, case when asof_operation = 'upsert'{{with $.LeftOut .Alias}} and not {{.}}{{end}} then {{.Alias}} end{{end}}
+        {{- range .Whole.Columns}}, case when asof_operation = 'upsert'{{with $.LeftOut .Alias}} and not {{.}}{{end}} then {{.Alias}} end{{end}}
       order by asof_run nulls last, asof_arrival desc) as nth
     from ({{template "known events" .}}) as known
   ) as numbered
@@ -212,6 +215,8 @@ from {{.Ordered}} where asof_run is not null
 
 {{/* A key's versions stand until its first fresh event, or until the former start of one that now follows it. */}}
 {{define "cuts"}}
+{{if .IsExtract}}select {{template "keys" .}}, {{.RunTime}} as cut from {{.Revisited}}
+{{- else -}}
 select {{template "keys of d" .}}, least(d.first_place, coalesce(min(f.place), d.first_place)) as cut, d.reach
 from (
   select {{template "keys of d" .}}, min(case when asof_run is null then turn end) as first_turn,
@@ -222,6 +227,17 @@ from (
 left join {{.Formerly}} as f on {{.SameKey "f" "d"}} and f.turn > d.first_turn
 where d.first_turn is not null
 group by {{template "keys of d" .}}, d.first_place, d.reach
+{{- end}}
+{{end}}
+
+{{define "first sighting"}}(select min(place) from (select asof_time as place from {{.Ordered}} union all select cut from {{.Cuts}}) as sightings){{end}}
+
+{{define "latest event order"}}
+select event_order
+{{template "from recorded runs" .}}
+  and event_order <> ''
+order by run desc
+limit 1
 {{end}}
 
 {{define "earliest late event"}}

@@ -6,11 +6,15 @@ left came from extracts, as does what the table shows for the time of each.
 */}}
 
 {{define "versions to replay"}}
-select v.* from {{.Open}} as v
-{{- with .Revisited}}
+{{with .Open -}}
+select v.* from {{.}} as v
+{{- with $.Revisited}}
 where not exists (select 1 from {{.}} as d where {{$.SameKey "v" "d"}})
 union all
-select v.* from ({{template "versions" $.Whole}}) as v join {{$.Cuts}} as d on {{$.SameKey "v" "d"}}
+{{end}}
+{{- end}}
+{{- with .Cuts -}}
+select v.* from ({{template "versions" $.Whole}}) as v join {{.}} as d on {{$.SameKey "v" "d"}}
 {{- end}}
 {{end}}
 
@@ -26,7 +30,7 @@ select {{template "keys" .}}, place from {{.Formerly}}{{if not .RecordsDeletes}}
     {{if .Cuts}}case when place < d.cut then 'witness' when asof_run is not null then 'logged' when asof_operation = 'cleared' then 'cleared' else 'new' end
     {{- else}}{{.AsText "'new'"}}{{end}} as origin,
     asof_operation <> 'upsert' as is_gone, {{.Marks}} as marks, asof_operation = 'upsert' as tells, lasts, asof_unchanged,
-    {{join .Row ", "}}{{range .Others}}, {{.Incoming}} as {{.Alias}}{{end}}
+    {{join .Row ", "}}
   from ({{template "timeline" .}}) as e
   {{- with .Cuts}}
   left join {{.}} as d on {{$.SameKey "e" "d"}}
@@ -39,10 +43,10 @@ select {{template "keys" .}}, place from {{.Formerly}}{{if not .RecordsDeletes}}
   from ({{template "stored boundaries" .}}) as v
   left join {{.Cuts}} as d on {{.SameKey "v" "d"}}
   left join ({{template "explained" .}}) as x on {{.SameKey "v" "x"}} and x.place = v.place
-  where d.cut is null or v.place < d.cut or x.place is null
+  where d.cut is null or v.place < d.cut or x.place is null{{if .IsExtract}} and v.place <> d.cut{{end}}
   {{- else}}
   select {{template "keys" .}}, 0, valid_from, 0, 'stored', is_marker, is_marker, not is_marker, true, null,
-    {{join .Row ", "}}{{range .Others}}, {{.Alias}}{{end}}
+    {{join .Row ", "}}
   from {{.Stored}}
   {{- end}}
   {{- if and .Cuts (or .ExtractTimes .Remembered)}}
@@ -54,7 +58,13 @@ select {{template "keys" .}}, place from {{.Formerly}}{{if not .RecordsDeletes}}
   join {{.Cuts}} as d on {{.SameKey "s" "d"}}
   {{if .RecordsDeletes}}left {{end}}join {{.Stored}} as v
     on {{.SameKey "s" "v"}} and v.valid_from <= s.place and (v.valid_to is null or v.valid_to > s.place) and not v.is_marker
-  where not exists (select 1 from ({{template "explained" .}}) as x where {{.SameKey "s" "x"}} and x.place = s.place)
+  where not exists (select 1 from ({{template "explained" .}}) as x where {{.SameKey "s" "x"}} and x.place = s.place){{if .IsExtract}} and s.place <> d.cut{{end}}
+  {{- end}}
+  {{- if .IsExtract}}
+  union all
+  select {{template "keys" .}}, 2, seen_at, 0, 'new', is_gone, {{.Marks}}, not is_gone, true, null, {{join .Row ", "}}
+  from ({{template "new observations" .}}) as s
+  where not exists (select 1 from ({{template "explained" .}}) as x where {{.SameKey "s" "x"}} and x.place = s.seen_at)
   {{- end}}
 {{end}}
 
@@ -65,16 +75,20 @@ select {{template "keys" .}}, place from {{.Formerly}}{{if not .RecordsDeletes}}
 {{/* A version has the latest value of a Type 3 column, and the one before beside it. */}}
 {{define "seen in v" -}}
 {{if .E.IsDated}}v.updated_at{{else}}null{{end}}
-{{- range $alias := slice .E.Row 1}}, {{with $.E.RememberedAs .}}case when d.cut is not null and {{$.Of}} < v.{{.ChangedAt}} then v.{{.Previous}} else v.{{.Alias}} end
-{{- else}}v.{{$alias}}{{end}}{{end}}
-{{- range .E.Others}}, v.{{.Alias}}{{end}}
+{{- range .E.Cells}}, {{$type3 := $.E.RememberedAs .}}
+  {{- if and $type3 (eq $type3.Alias .)}}case when d.cut is not null and {{$.Of}} < v.{{$type3.ChangedAt}} then v.{{$type3.Previous}} else v.{{.}} end
+  {{- else}}v.{{.}}{{end}}
+{{- end}}
 {{- end}}
 
 {{/* The next extract after each event, and the last change of each Type 3 column. */}}
 {{define "times of extracts" -}}
 {{with .ExtractTimes -}}
 select distinct {{template "keys" $}}, x.seen_at as place, true as is_extract
-    from ({{template "timeline" $}}) as e
+    from (
+      select {{template "keys" $}}, place from ({{template "timeline" $}}) as timeline
+      {{- if $.IsExtract}} union all select {{template "keys" $}}, cut from {{$.Cuts}}{{end}}
+    ) as e
     join (values {{join . ", "}}) as x (seen_at, seen_before) on e.place < x.seen_at and (x.seen_before is null or e.place >= x.seen_before)
 {{- end}}
 {{- range $i, $column := .Remembered}}{{if or $i $.ExtractTimes}}
@@ -93,7 +107,6 @@ select distinct {{template "keys" $}}, x.seen_at as place, true as is_extract
 select {{template "keys" .}}, phase, place, turn, origin, is_gone, marks, tells, lasts
     {{- range $alias := .Row}}, {{with $.LeftOut .}}case when {{.}}
       then first_value({{$alias}}) over (partition by {{template "keys" $}}, told_{{$alias}} order by place, turn, origin) else {{$alias}} end as {{end}}{{.}}{{end}}
-    {{- range .Others}}, {{.Alias}}{{end}}
   from (
     select *{{range .Omitted}},
       count(case when tells and (not {{$.LeftOut .Alias}} or {{.Alias}} is not null) then 1 end)
