@@ -40,6 +40,9 @@ type Options struct {
 	DryRun, Partial, Replace, AllowMassDelete, AllowOverwrite bool
 	AtColumn                                                  string
 	At                                                        history.Moment
+	// Freshness says that the nodes are sources, whose results go to sources.json, or else to the file Output.
+	Freshness bool
+	Output    string
 	// NoResults leaves run_results.json unwritten.
 	NoResults bool
 	// WarnError fails a test that would warn.
@@ -86,6 +89,10 @@ type Result struct {
 	Rows int64
 	// History is set for a snapshot that was taken.
 	History *history.Result
+	// IsRefused is set for one that would have made a wrong history.
+	IsRefused bool
+	// Freshness is set for a source that was measured.
+	Freshness *Freshness
 
 	Thread                      int
 	Started, Compiled, Finished time.Time

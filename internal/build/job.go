@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"asof/internal/engine"
+	"asof/internal/history"
 	"asof/internal/jinja"
 	"asof/internal/project"
 	"asof/internal/project/document"
@@ -34,7 +35,7 @@ func (r *run) runJob(ctx context.Context, n *project.Node, thread int) Result {
 	if err == nil {
 		err = errors.Join(j.do(ctx), j.close())
 	}
-	j.result.Finished = time.Now()
+	j.result.Finished, j.result.IsRefused = time.Now(), errors.As(err, new(*history.Refusal))
 	switch {
 	case err != nil && ctx.Err() != nil:
 		j.result.Status, j.result.Message = Skipped, context.Cause(ctx).Error()
@@ -81,6 +82,8 @@ func (j *job) do(ctx context.Context) error {
 		return j.node.Err
 	case j.CompileOnly:
 		return j.compile()
+	case j.node.Kind == project.Source:
+		return j.checkFreshness(ctx)
 	case j.node.Kind == project.Test:
 		return j.runDataTest(ctx)
 	case j.node.Kind == project.UnitTest:

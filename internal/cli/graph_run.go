@@ -63,7 +63,7 @@ func (g *graphRun) run(ctx context.Context, flags *pflag.FlagSet) error {
 	}
 	p.Options.FailFast = g.projectFlags.FailFast
 	g.options.Nodes, err = g.selection.nodes(p, g.projectFlags.indirectSelection, func(n *project.Node) bool {
-		return slices.Contains(g.kinds, n.Kind) && (g.options.CompileOnly || !n.IsEphemeral())
+		return slices.Contains(g.kinds, n.Kind) && (g.options.CompileOnly || !n.IsEphemeral()) && (!g.options.Freshness || hasFreshness(p, n))
 	})
 	if err != nil {
 		return err
@@ -124,8 +124,10 @@ func (g *graphRun) printResult(result build.Result) {
 	}
 	switch result.Status {
 	case build.Failed:
+		g.raiseRun(n.Label(), result.IsRefused, result.Message)
 		g.say("%s FAILED: %s", heading, indented(result.Message))
 	case build.TestFailed:
+		g.raiseVerdict(result)
 		g.say("%s FAILED: %s:%d: %s", heading, n.At.File, n.At.Line, indented(result.Message, result.Detail))
 	case build.Warned:
 		g.say("%s warns: %s:%d: %s", heading, n.At.File, n.At.Line, indented(result.Message, result.Detail))
@@ -136,7 +138,11 @@ func (g *graphRun) printResult(result build.Result) {
 	case !g.rows.ForPeople():
 		g.printErr = errors.Join(g.printErr, g.asRow(result).print(g.rows))
 	case result.Status == build.Passed && !g.projectFlags.quiet:
-		g.print("%s: passed (%s)", heading, report.Elapsed(result.Finished.Sub(result.Started)))
+		passed := "passed"
+		if result.Freshness != nil {
+			passed = result.Message
+		}
+		g.print("%s: %s (%s)", heading, passed, report.Elapsed(result.Finished.Sub(result.Started)))
 	case result.Status != build.Success:
 	case g.options.CompileOnly:
 		if g.isOnlyChoice(n) {
@@ -163,6 +169,9 @@ func (g *graphRun) isOnlyChoice(n *project.Node) bool {
 }
 
 func (g *graphRun) asRow(result build.Result) *row {
+	if g.options.Freshness {
+		return freshnessRow(result)
+	}
 	r := new(row)
 	r.text("node", result.Node.ID)
 	r.text("relation", result.Relation)

@@ -38,6 +38,7 @@ type app struct {
 	project *project.Project
 	// redact hides secrets from all that is printed but rows.
 	redact func(string) string
+	alarm  alarm
 }
 
 // Main runs the command that the process was called with, and returns its exit status.
@@ -51,6 +52,7 @@ func Main() int {
 	root := a.root()
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		started = true
+		a.armAlarm(command)
 		return a.prepare(command)
 	}
 	command, err := root.ExecuteContextC(ctx)
@@ -65,6 +67,7 @@ func Main() int {
 		return statusWrongCall
 	}
 	a.say("asof: %v", err)
+	a.soundAlarm(ctx, err)
 	if errors.As(err, new(wrongCall)) {
 		return statusWrongCall
 	}
@@ -94,7 +97,7 @@ func (a *app) root() *cobra.Command {
 	}
 	group("Record", a.trackCommand(), a.snapshotCommand())
 	group("Ask", a.atCommand(), a.logCommand(), a.diffCommand(), a.joinCommand(), a.impactCommand(), a.dimensionCommand(), a.sqlCommand())
-	group("Build", a.buildCommand(), a.runCommand(), a.seedCommand(), a.testCommand(), a.compileCommand(), a.lsCommand(), a.depsCommand(), a.debugCommand(), a.initCommand(), a.demoCommand())
+	group("Build", a.buildCommand(), a.runCommand(), a.seedCommand(), a.testCommand(), a.compileCommand(), a.lsCommand(), a.depsCommand(), a.debugCommand(), a.sourceCommand(), a.initCommand(), a.demoCommand())
 	group("Protect", a.statusCommand(), a.verifyCommand(), a.lintCommand(), a.mutateCommand(), a.traceCommand())
 	return root
 }

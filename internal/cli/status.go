@@ -25,6 +25,7 @@ type watcher struct {
 	*asker
 	expectEvery string
 	last        int
+	testsNotice bool
 }
 
 // checkup is a history's health under the name by which it was asked for.
@@ -47,6 +48,9 @@ func (a *app) statusCommand() *cobra.Command {
 			if _, err := history.ParseRhythm(w.expectEvery); err != nil {
 				return wrongCall{err}
 			}
+			if w.testsNotice {
+				return a.testNotice(command.Context())
+			}
 			if w.last < 0 {
 				return wrongCallf("--last must not be below 0")
 			}
@@ -58,6 +62,7 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&w.expectEvery, "expect-every", "", "`LENGTH` of time between runs, in place of each history's setting")
 	command.Flags().IntVar(&w.last, "last", 0, fmt.Sprintf("list this `NUMBER` of runs, or all with 0 (default %d in a table, else all)", runsShown))
+	command.Flags().BoolVar(&w.testsNotice, "test-notice", false, "only send a notice to the channels that the ASOF_NOTIFY variables name")
 	a.formatFlag(command)
 	return command
 }
@@ -119,7 +124,9 @@ func (w *watcher) tellConcerns(checkups []checkup, forPeople bool) error {
 	for _, c := range checkups {
 		for _, concern := range c.Concerns {
 			tell("%s%s: %s: %s", gap, report.Printable(c.name), concern.State, indented(concern.Message, concern.Detail))
-			gap = ""
+			if gap = ""; concern.State == health.Wrong || w.projectFlags.warnError {
+				w.raise(c.name, concern.Kind, concern.Message, concern.Detail)
+			}
 		}
 		if c.State() == health.Wrong || c.State() == health.Warning && w.projectFlags.warnError {
 			failing = append(failing, c.name)

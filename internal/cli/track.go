@@ -116,6 +116,7 @@ func (a *app) track(ctx context.Context, extracts []track.Extract, options track
 			result, err := track.Record(ctx, session, extract, options)
 			progress.Hide()
 			if err != nil {
+				a.raiseRun(extract.Table.String(), isRefusal(err), err.Error())
 				return withUnread(err, len(extracts)-i-1)
 			}
 			pending[extract.Table] = options.DryRun && !result.Repeated

@@ -85,6 +85,7 @@ func (v *verifier) verifyAll(ctx context.Context, session engine.Session) error 
 			v.say("%s has not been taken yet", name)
 		} else if err := v.verify(ctx, session, name); err != nil && ctx.Err() == nil {
 			v.unchecked++
+			v.raise(name, "unreadable", "it cannot be checked", err.Error())
 			v.say("%s is not checked: %v", name, err)
 		}
 	})
@@ -107,6 +108,11 @@ func (v *verifier) verify(ctx context.Context, session engine.Session, name stri
 		verdict.Findings = append(verdict.Findings, differences...)
 	}
 	v.faults += verdict.Faults()
+	for _, f := range verdict.Findings {
+		if !f.IsPending {
+			v.raise(name, string(f.Damage), report.Many(f.Count, f.Unit)+" "+f.Problem, strings.Join(f.Examples, ", "))
+		}
+	}
 	if v.rows.ForPeople() {
 		v.printVerdict(name, verdict)
 		return nil
