@@ -38,6 +38,7 @@ func suites() []suite {
 		lateSuite(),
 		joinSuite(),
 		verifySuite(),
+		followSuite(),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"asof/internal/engine"
 	"asof/internal/history"
 	"asof/internal/report"
 	"asof/internal/track"
@@ -20,18 +21,24 @@ func (a *app) newRunPrinter(dryRun bool) runPrinter {
 	return runPrinter{a, report.NewRows(a.format, a.stdout), dryRun}
 }
 
-func (p runPrinter) print(extract track.Extract, result *history.Result, took time.Duration) error {
-	at := history.FormatTime(result.At.Truncate(time.Second))
-	if result.Created && p.rows.ForPeople() {
+// sayNotes tells what a run has beside its counts, and returns its time for messages.
+func (a *app) sayNotes(table engine.Relation, result *history.Result, rows *report.Rows) (at string) {
+	at = history.FormatTime(result.At.Truncate(time.Second))
+	if result.Created && rows.ForPeople() {
 		var typed []string
 		for _, column := range result.Columns {
 			typed = append(typed, column.Name+" "+column.Type)
 		}
-		p.say("%s is new: %s", extract.Table, strings.Join(typed, ", "))
+		a.say("%s is new: %s", table, strings.Join(typed, ", "))
 	}
 	for _, note := range result.Notes {
-		p.say("%s %s: %s", extract.Table, at, note)
+		a.say("%s %s: %s", table, at, note)
 	}
+	return at
+}
+
+func (p runPrinter) print(extract track.Extract, result *history.Result, took time.Duration) error {
+	at := p.sayNotes(extract.Table, result, p.rows)
 	if !p.rows.ForPeople() {
 		return p.printRow(extract, result, took)
 	}

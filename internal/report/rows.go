@@ -87,6 +87,9 @@ func (r *Rows) MarkedRow(cells []sql.NullString, marked []bool) error {
 	return err
 }
 
+// Flush shows the rows so far of a result that comes slowly, as CSV or JSON.
+func (r *Rows) Flush() error { return r.out.Flush() }
+
 // Close ends a result that is complete.
 func (r *Rows) Close() error {
 	if !r.begun && r.format == JSON {

@@ -17,6 +17,8 @@ import (
 // Server names a table or a query on a PostgreSQL server.
 type Server struct {
 	URL, Table, Query string
+	// Snapshot, if set, is one that another session exported, and the rows are read as of it.
+	Snapshot string
 }
 
 // Copy is what a server held at one moment. Close removes it from the disk.
@@ -35,7 +37,7 @@ type Copy struct {
 
 // Read copies the rows, in one read-only transaction, for an engine of that name.
 func (s Server) Read(ctx context.Context, forEngine string) (c *Copy, err error) {
-	db, err := postgres.Open(ctx, s.URL, postgres.Options{})
+	db, err := postgres.Open(ctx, s.URL, postgres.Options{Snapshot: s.Snapshot})
 	if err != nil {
 		return nil, NotReached{err}
 	}

@@ -161,6 +161,8 @@ type memory struct {
 	Types map[string]string `json:"types,omitempty"`
 	// Empty lists the stored columns that have had no value, and so have no type yet.
 	Empty []string `json:"empty_columns,omitempty"`
+	// Position is where follow stands in its stream.
+	Position json.RawMessage `json:"position,omitempty"`
 }
 
 // after returns the memory once a source with these columns was read, some of them empty.

@@ -26,7 +26,8 @@ type Extract struct {
 	// piped is the copy that ReadPipe made.
 	piped *source.File
 	// copied is what FromServer read.
-	copied *source.Copy
+	copied   *source.Copy
+	followed Followed
 }
 
 // ReadPipe copies an extract that comes through a pipe, and leaves a file alone. It comes before the

@@ -18,7 +18,7 @@ import (
 // FromServer copies a server's table or query for an engine of that name. Like
 // ReadPipe, it comes before the history's database is opened.
 func FromServer(ctx context.Context, server source.Server, options Options, forEngine string) (extract Extract, err error) {
-	if err := options.validateFor(server); err != nil {
+	if err := options.ValidateFor(server); err != nil {
 		return extract, WrongCall{err}
 	}
 	copied, err := server.Read(ctx, forEngine)
@@ -27,13 +27,18 @@ func FromServer(ctx context.Context, server source.Server, options Options, forE
 	} else if err != nil {
 		return extract, err
 	}
-	// With the time of the read, a copy takes its place before a later one that overtook it.
-	extract = Extract{Path: copied.Name, Table: engine.Relation{Name: copied.Table}, At: history.Instant(copied.At), isLast: true, copied: copied}
-	options.rename(&extract)
-	return extract, nil
+	return options.extractOf(copied), nil
 }
 
-func (o Options) validateFor(server source.Server) error {
+func (o Options) extractOf(copied *source.Copy) Extract {
+	// With the time of the read, a copy takes its place before a later one that overtook it.
+	extract := Extract{Path: copied.Name, Table: engine.Relation{Name: copied.Table}, At: history.Instant(copied.At), isLast: true, copied: copied}
+	o.rename(&extract)
+	return extract
+}
+
+// ValidateFor finds what is wrong with the flags for a server's rows, whatever is stored.
+func (o Options) ValidateFor(server source.Server) error {
 	switch {
 	case (server.Table == "") == (server.Query == ""):
 		return errors.New("--from needs either --table or --query")
@@ -52,12 +57,14 @@ func (o Options) validateFor(server source.Server) error {
 }
 
 // recordCopy takes the server's values as they are. Unlike a file's, they have one spelling.
-func (t *tracker) recordCopy(ctx context.Context, copied *source.Copy) (_ *history.Result, err error) {
+func (t *tracker) recordCopy(ctx context.Context, copied *source.Copy, followed Followed) (_ *history.Result, err error) {
 	if err := t.recall(); err != nil {
 		return nil, err
 	}
-	if err := t.refuseNamesake(ctx, copied); err != nil {
-		return nil, err
+	if followed.Kind != history.Followed { // a copy came first
+		if err := t.refuseNamesake(ctx, copied); err != nil {
+			return nil, err
+		}
 	}
 	names := engine.Names(copied.Columns)
 	known := append(engine.Names(t.table.DataColumns(t.run.Settings.Meta)), names...)
@@ -78,6 +85,9 @@ func (t *tracker) recordCopy(ctx context.Context, copied *source.Copy) (_ *histo
 		if declared, _ := parseType(t.memory.Types[name]); declared.Kind == engine.Text {
 			t.run.Source.NowText[spellAs(name, names)] = ""
 		}
+	}
+	if followed.Position != nil {
+		t.run.Kind, t.run.Before, t.memory.Position = followed.Kind, followed.Before, followed.Position
 	}
 	if t.run.Source.Reading, err = json.Marshal(t.memory.after(names, nil)); err != nil {
 		return nil, err

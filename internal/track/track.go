@@ -34,7 +34,7 @@ func Record(ctx context.Context, session engine.Session, extract Extract, option
 		return nil, err
 	}
 	if extract.copied != nil {
-		result, err = t.recordCopy(ctx, extract.copied)
+		result, err = t.recordCopy(ctx, extract.copied, extract.followed)
 	} else {
 		if t.file = extract.piped; t.file == nil {
 			if t.file, err = source.Open(extract.Path, nil); err != nil {
@@ -48,7 +48,8 @@ func Record(ctx context.Context, session engine.Session, extract Extract, option
 	if err == nil {
 		return result, nil
 	}
-	if !errors.As(err, new(*history.Refusal)) && !errors.As(err, new(WrongCall)) && t.table.Last != nil {
+	// What a follower fails to record waits in its slot, and leaves no hole.
+	if !errors.As(err, new(*history.Refusal)) && !errors.As(err, new(WrongCall)) && t.table.Last != nil && extract.followed.Position == nil {
 		if again := t.table.NoteRefusal(ctx, t.run, err); again != nil && again.Error() != err.Error() {
 			err = errors.Join(err, again)
 		}

@@ -16,7 +16,7 @@ import (
 
 // Export reads in one read-only transaction, so no other may be under way.
 func (s *session) Export(ctx context.Context, query, path, forEngine string) (_ *engine.Dump, err error) {
-	if _, err := s.Exec(ctx, render("begin export", nil)); err != nil {
+	if _, err := s.Exec(ctx, render("begin export", s.db.options.Snapshot)); err != nil {
 		return nil, errors.Join(err, s.Rollback())
 	}
 	defer func() { err = errors.Join(err, s.Rollback()) }()
@@ -25,15 +25,11 @@ func (s *session) Export(ctx context.Context, query, path, forEngine string) (_ 
 		return nil, err
 	}
 	query = respelled(query, len(columns), func(i int, cell string) string {
-		t := columns[i].Type
-		if forEngine == s.Name() && ids[i].isBuiltIn() {
-			return cell
-		}
-		switch columns[i].Type = t.Portable(); {
-		case t.Element != nil:
+		switch s.fitToDump(&columns[i], ids[i], forEngine) {
+		case asJSON:
 			return "to_json(" + cell + ")"
-		case t.Kind == engine.Text && t.Size < 0:
-			return "cast(" + cell + " as text)" // without the padding of a character(n)
+		case asText:
+			return "cast(" + cell + " as text)"
 		default:
 			return cell
 		}
@@ -53,6 +49,32 @@ func (s *session) Export(ctx context.Context, query, path, forEngine string) (_ 
 		err = out.Flush()
 	}
 	return dump, errors.Join(orCancelled(ctx, err), file.Close())
+}
+
+// spelling is how a dump has a column's values.
+type spelling int
+
+const (
+	asItIs spelling = iota
+	asJSON
+	// asText leaves out the padding of a character(n).
+	asText
+)
+
+// fitToDump gives a column the type that it has in a dump for that engine.
+func (s *session) fitToDump(c *engine.Column, id typeID, forEngine string) spelling {
+	if forEngine == s.Name() && id.isBuiltIn() {
+		return asItIs
+	}
+	t := c.Type
+	switch c.Type = t.Portable(); {
+	case t.Element != nil:
+		return asJSON
+	case t.Kind == engine.Text && t.Size < 0:
+		return asText
+	default:
+		return asItIs
+	}
 }
 
 // rowWriter gets one row in each write, as the server sends them.

@@ -34,11 +34,14 @@ type Options struct {
 	SetUp []string
 	// Waiting is called once a run has waited a moment for a table that another session holds.
 	Waiting func(table engine.Relation)
+	// Snapshot names a snapshot that another session exported, as of which Export reads.
+	Snapshot string
 }
 
 // Database is one database of a server.
 type Database struct {
 	pool    *sql.DB
+	config  *pgx.ConnConfig
 	options Options
 	address string
 	// spare has the session that Open made, until it is asked for.
@@ -57,7 +60,7 @@ func Open(ctx context.Context, address string, options Options) (*Database, erro
 	if err != nil {
 		return nil, err
 	}
-	db := &Database{pool: stdlib.OpenDB(*config), options: options, spare: make(chan *session, 1)}
+	db := &Database{pool: stdlib.OpenDB(*config), config: config, options: options, spare: make(chan *session, 1)}
 	db.address = net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + cmp.Or(config.Database, config.User)
 	db.pool.SetMaxIdleConns(0) // a session never inherits another's settings or scratch tables
 	first, err := db.connect(ctx)

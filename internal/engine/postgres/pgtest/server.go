@@ -34,6 +34,7 @@ type Server struct {
 	Folder string
 
 	programs string
+	settings []string
 	owner    *syscall.Credential
 	process  *exec.Cmd
 	ended    chan error
@@ -41,7 +42,7 @@ type Server struct {
 
 // Launch starts a server with settings of the form name=value.
 func Launch(ctx context.Context, settings ...string) (s *Server, err error) {
-	s = &Server{Password: rand.Text()}
+	s = &Server{Password: rand.Text(), settings: settings}
 	if s.programs, err = findPrograms(); err != nil {
 		return nil, err
 	}
@@ -49,8 +50,8 @@ func Launch(ctx context.Context, settings ...string) (s *Server, err error) {
 		return nil, err
 	}
 	if err = s.initialize(); err == nil {
-		if err = s.start(ctx, settings); err != nil { // another program may have taken the port first
-			err = s.start(ctx, settings)
+		if err = s.startOnFreePort(ctx); err != nil { // another program may have taken the port first
+			err = s.startOnFreePort(ctx)
 		}
 	}
 	if err != nil {
@@ -103,7 +104,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 	return command
 }
 
-func (s *Server) start(ctx context.Context, settings []string) error {
+func (s *Server) startOnFreePort(ctx context.Context) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -112,8 +113,12 @@ func (s *Server) start(ctx context.Context, settings []string) error {
 	if err := listener.Close(); err != nil {
 		return err
 	}
+	return s.start(ctx)
+}
+
+func (s *Server) start(ctx context.Context) error {
 	args := []string{"-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", "", "-c", "log_min_error_statement=panic"}
-	for _, setting := range settings {
+	for _, setting := range s.settings {
 		args = append(args, "-c", setting)
 	}
 	var said bytes.Buffer
@@ -153,6 +158,21 @@ func (s *Server) Exec(ctx context.Context, database, statements string) error {
 func (s *Server) NewDatabase(ctx context.Context) (string, error) {
 	name := "db_" + strings.ToLower(rand.Text()[:10])
 	return name, s.Exec(ctx, "postgres", "create database "+name)
+}
+
+// Restart shuts the server down as an administrator would, and starts it again on the same port.
+func (s *Server) Restart(ctx context.Context) error {
+	if err := s.process.Process.Signal(syscall.SIGINT); err != nil {
+		return err
+	}
+	<-s.ended
+	return s.start(ctx)
+}
+
+// Program returns the path of one that comes with the server, such as pgbench.
+func Program(name string) (string, error) {
+	folder, err := findPrograms()
+	return filepath.Join(folder, name), err
 }
 
 // Stop ends the server at once and removes its data.

@@ -35,6 +35,9 @@ where name = 'work_mem' and source in ('default', 'configuration file') and sett
 
 {{define "begin export"}}
 begin isolation level repeatable read, read only;
+{{- with .}}
+set transaction snapshot '{{.}}';
+{{- end}}
 set local time zone 'UTC'
 {{end}}
 
