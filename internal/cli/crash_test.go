@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"asof/internal/engine"
 )
 
 var (
@@ -53,7 +55,7 @@ func TestCrashes(t *testing.T) {
 			if state != states[step+1] {
 				t.Fatalf("%s in %v gave %+v, and left\n%s", name, series[step], result, difference(states[step+1], state))
 			}
-			if result.status > 0 && !result.saysWhy() {
+			if result.status != 0 && name != "kill -9" && !result.saysWhy() {
 				t.Errorf("%s in %v ended with %+v", name, series[step], result)
 			}
 			if result.status != 0 {
@@ -133,19 +135,30 @@ func TestInterrupt(t *testing.T) {
 			select 1 as id, max((a.i + b.i + c.i) % 7) as plan from n as a, n as b, n as c {% endsnapshot %}`)
 		s.must("snapshot", "--project-dir", s.folder, "--vars", "{size: 2}")
 		before := s.state()
-		var interrupted time.Time
-		command := s.command("snapshot", "--project-dir", s.folder, "--vars", "{size: 100000}")
-		result := run(command, func(said func() string) {
-			for !strings.Contains(said(), "begun") && !strings.Contains(said(), "asof:") {
-				time.Sleep(10 * time.Millisecond)
+		for signal, want := range map[os.Signal]string{os.Interrupt: "asof: interrupted", os.Kill: ""} {
+			var sent time.Time
+			command := s.command("snapshot", "--project-dir", s.folder, "--vars", "{size: 100000}")
+			result := run(command, func(said func() string) {
+				for !strings.Contains(said(), "begun") && !strings.Contains(said(), "asof:") {
+					time.Sleep(10 * time.Millisecond)
+				}
+				time.Sleep(300 * time.Millisecond)
+				sent = time.Now()
+				_ = command.Process.Signal(signal) // if it has ended, the status tells
+			})
+			s.look(func(engine.Session) { t.Log(signal, "freed the database after", time.Since(sent)) })
+			if after := s.state(); result.status == 0 || result.gist() != want || after != before {
+				t.Errorf("it ended with %+v, and left\n%s", result, difference(before, after))
 			}
-			time.Sleep(500 * time.Millisecond)
-			interrupted = time.Now()
-			_ = command.Process.Signal(os.Interrupt) // if it has ended, the status tells
-		})
-		t.Log("it ended after", time.Since(interrupted))
-		if after := s.state(); result.status != 1 || result.gist() != "asof: interrupted" || after != before {
-			t.Errorf("it ended with %+v, and left\n%s", result, difference(before, after))
 		}
 	})
+}
+
+func TestFullDiskLeavesNoHalfMadeFile(t *testing.T) {
+	s := &site{T: t, folder: t.TempDir(), address: "asof.duckdb"}
+	args := []string{"sql", "create table t as select 1"}
+	if result := s.runWithFilesUpTo(5000, args); !result.saysWhy() {
+		t.Fatalf("it ended with %+v", result)
+	}
+	s.must(args...)
 }

@@ -29,16 +29,20 @@ func (s *site) faults() map[string]fault {
 func killAtSomeTime(s *site, usual effort, chance *rand.Rand, args []string) outcome {
 	command := s.command(args...)
 	return run(command, func(func() string) {
-		time.Sleep(time.Duration(chance.Int64N(int64(usual.time))))
+		time.Sleep(time.Duration(float64(usual.time) * max(chance.Float64(), chance.Float64()))) // the writes come late
 		_ = command.Process.Kill() // if it has ended, the status tells
 	})
 }
 
 // limitOwnFiles hits the log of a commit with a small limit, and the database's file with a large one.
 func limitOwnFiles(s *site, usual effort, chance *rand.Rand, args []string) outcome {
+	return s.runWithFilesUpTo(chance.Int64N(usual.size>>chance.IntN(8)), args)
+}
+
+func (s *site) runWithFilesUpTo(limit int64, args []string) outcome {
 	command := s.command(args...)
-	limit := chance.Int64N(usual.size >> chance.IntN(7))
-	limited := exec.CommandContext(s.Context(), "prlimit", append([]string{fmt.Sprint("--fsize=", limit)}, command.Args...)...)
+	script := fmt.Sprintf(`trap '' XFSZ; exec prlimit --fsize=%d "$@"`, limit)
+	limited := exec.CommandContext(s.Context(), "sh", append([]string{"-c", script, "sh"}, command.Args...)...)
 	limited.Dir, limited.Env = command.Dir, command.Env
 	return run(limited, nil)
 }

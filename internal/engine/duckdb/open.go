@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/url"
 	"os"
@@ -95,6 +96,11 @@ func (db *Database) attach(ctx context.Context, path string, options Options) er
 	if err != nil {
 		return err
 	}
+	if !options.ReadOnly {
+		if err := db.createWhole(ctx, absolute); err != nil {
+			return err
+		}
+	}
 	d := dialect{}
 	db.catalog = Catalog(path)
 	statement := fmt.Sprintf("attach %s as %s (type duckdb, read_only %t)", d.Literal(absolute), d.Quote(db.catalog), options.ReadOnly)
@@ -116,6 +122,23 @@ func (db *Database) attach(ctx context.Context, path string, options Options) er
 		case <-time.After(lockRetry):
 		}
 	}
+}
+
+// createWhole gives a new file its name only once it has its header. DuckDB
+// could never open one that a kill or a full disk had cut short before that.
+func (db *Database) createWhole(ctx context.Context, path string) error {
+	for _, taken := range []string{path, path + ".wal"} { // DuckDB itself must clear away the log of a former file
+		if _, err := os.Lstat(taken); !errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+	}
+	draft := fmt.Sprintf("%s.%d.new", path, os.Getpid())
+	defer func() { _ = os.Remove(draft) }()
+	if _, err := db.pool.ExecContext(ctx, "attach "+dialect{}.Literal(draft)+" as asof_draft (type duckdb); detach asof_draft"); err != nil {
+		return errors.New(strings.ReplaceAll(translate(err).Error(), draft, path))
+	}
+	_ = os.Link(draft, path) // another process may have come first, and where there are no links, DuckDB creates the file
+	return nil
 }
 
 func isLocked(err error) bool {

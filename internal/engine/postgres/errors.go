@@ -2,8 +2,12 @@ package postgres
 
 import (
 	"context"
+	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -16,10 +20,20 @@ const lockNotAvailable = "55P03"
 // translate parts the gist of a server's error from its advice.
 func translate(err error) error {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
+	if !ok && isCut(err) {
+		return fmt.Errorf("%w (%w)", errCut, err)
+	} else if !ok {
 		return err
 	}
 	return &engine.Error{Message: failure.Message, Code: failure.Code, Detail: strings.TrimSpace(failure.Detail + "\n" + failure.Hint)}
+}
+
+var errCut = errors.New("the connection to the server was lost")
+
+// isCut holds for a lost connection that has not been called so yet.
+func isCut(err error) bool {
+	is := func(cause error) bool { return errors.Is(err, cause) }
+	return !is(errCut) && (errors.As(err, new(*net.OpError)) || is(io.ErrUnexpectedEOF) || is(pgconn.ErrConnClosed) || is(driver.ErrBadConn) || is(sql.ErrConnDone))
 }
 
 func hasCode(err error, code string) bool {

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -89,7 +90,7 @@ func (s *session) Begin(ctx context.Context, table engine.Relation) (err error) 
 	if waiting := s.db.options.Waiting; waiting != nil {
 		defer time.AfterFunc(quietWait, func() { waiting(table) }).Stop()
 	}
-	_, err = s.Exec(ctx, s.block(render("lock", map[string]string{"Schema": s.schemaOf(table), "Name": s.Literal(table.Name)})))
+	_, err = s.Exec(ctx, s.block(render("notice a lost client", nil))+";\n"+s.block(render("lock", map[string]string{"Schema": s.schemaOf(table), "Name": s.Literal(table.Name)})))
 	if s.mayCreate = false; err == nil {
 		err = engine.Scan(ctx, s, "select has_schema_privilege(oid, 'create') from pg_namespace where nspname = "+s.schemaOf(table), &s.mayCreate)
 	}
@@ -113,7 +114,11 @@ func (s *session) Commit(ctx context.Context) error {
 			return errors.New("cannot commit, because a statement of the transaction failed")
 		}
 		// An interrupt during the commit would leave its outcome unknown.
-		return conn.Exec(context.WithoutCancel(ctx), "commit").Close()
+		err := translate(conn.Exec(context.WithoutCancel(ctx), "commit").Close())
+		if err != nil && conn.IsClosed() {
+			return fmt.Errorf("the commit got no answer, so it is done either wholly or not at all; it is safe to run again: %w", err)
+		}
+		return err
 	})
 }
 
@@ -125,7 +130,7 @@ func (s *session) Rollback() error {
 		}
 		return conn.Exec(context.Background(), "rollback").Close()
 	})
-	if errors.Is(err, sql.ErrConnDone) {
+	if errors.Is(err, errCut) {
 		return nil
 	}
 	return err

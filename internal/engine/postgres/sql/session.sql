@@ -4,6 +4,20 @@ set datestyle = 'ISO'; set intervalstyle = 'postgres'; set extra_float_digits = 
 set array_nulls = on; set xmloption = 'content'; set quote_all_identifiers = off
 {{end}}
 
+{{/*
+Else the server would finish the statement of a killed run, or wait for hours for a machine that is
+gone, and hold the table meanwhile. Not every version and platform has these settings.
+*/}}
+{{define "notice a lost client"}}
+begin
+  perform set_config(name, wanted, true)
+  from pg_settings join (values ('client_connection_check_interval', '500'), ('tcp_keepalives_idle', '60')) as own (name, wanted) using (name)
+  where source in ('default', 'override');
+exception when others then
+  null;
+end
+{{end}}
+
 {{/* A history is found by its name in any letter case, so it is locked by that too. */}}
 {{define "lock"}}
 declare
