@@ -39,6 +39,7 @@ func suites() []suite {
 		joinSuite(),
 		verifySuite(),
 		followSuite(),
+		serveSuite(),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -14,9 +15,13 @@ import (
 	"asof/internal/demo"
 	"asof/internal/project"
 	"asof/internal/report"
+	"asof/internal/web"
 )
 
-const demoFolder = "asof-demo"
+const (
+	demoFolder = "asof-demo"
+	demoPage   = "report.html"
+)
 
 func (a *app) demoCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -24,6 +29,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Build a worked example, and score it against the truth",
 		Long: `Make up a year of a SaaS business, write it with an ordinary dbt project into FOLDER (default ` + demoFolder + `),
 take twelve snapshots, build and test the models, and score them against what really happened.
+The report is also written as a page, FOLDER/` + demoPage + `.
 FOLDER must be new or empty. Nothing outside it is touched.`,
 		Example: "  asof demo\n  asof demo another-year --seed 7 --format json",
 		Args:    takes(0, 1),
@@ -72,6 +78,13 @@ func (a *app) runDemo(ctx context.Context, dir string, seed uint64) error {
 	if err != nil {
 		return err
 	}
+	measured, err := demo.Measure(ctx)
+	if err != nil {
+		return err
+	}
+	if err := writePage(demoPage, func(page io.Writer) error { return web.WriteDemo(page, scores, measured) }); err != nil {
+		return err
+	}
 	progress.Hide()
 	if err := scores.Print(report.NewSections(a.format, a.stdout)); err != nil {
 		return err
@@ -86,6 +99,6 @@ func demoSummary(dir string, results []build.Result, took time.Duration) string 
 			models++
 		}
 	}
-	return fmt.Sprintf("\nBuilt %d models and passed %d tests in the dbt project %s (%s).\nIn that folder, try 'asof log accounts_history 18' and 'asof mutate'.",
-		models, len(results)-models, dir, report.Elapsed(took))
+	return fmt.Sprintf("\nBuilt %d models and passed %d tests in the dbt project %s (%s).\nIn that folder, open %s, or try 'asof serve', 'asof log accounts_history 18' and 'asof mutate'.",
+		models, len(results)-models, dir, report.Elapsed(took), demoPage)
 }

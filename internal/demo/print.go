@@ -56,7 +56,7 @@ func (r Report) Figures() (figures []Figure) {
 // Print gives people a few tables with sentences between, and programs the figures.
 func (r Report) Print(out *report.Sections) error {
 	if out.ForPeople() {
-		return errors.Join(r.printOpening(out), r.printRevenue(out), r.printMisplaced(out), r.printHistories(out), r.printKey(out), out.Close())
+		return errors.Join(out.Paragraph(r.Opening()...), r.Tables(out), r.printKey(out), out.Close())
 	}
 	err := out.Columns([]engine.Column{
 		report.TextColumn("method"), report.TextColumn("measure"), report.TextColumn("plan"), report.NumberColumn("value"), report.NumberColumn("out_of"),
@@ -74,16 +74,27 @@ func (r Report) method(name string) Method {
 	return r.Methods[slices.IndexFunc(r.Methods, func(m Method) bool { return m.Name == name })]
 }
 
-func (r Report) printOpening(out *report.Sections) error {
-	return out.Paragraph(
+// Opening has the size of the year, and then what the report found.
+func (r Report) Opening() []string {
+	return []string{
 		fmt.Sprintf("A year of %s accounts: %s changes, %s invoices and %s usage events.", count(r.Accounts), count(r.Changes), count(r.Invoices), count(r.Events)),
 		fmt.Sprintf("Joined to today's accounts (Type 1), %s of revenue lands on the wrong plan.", share(r.method(type1).MisplacedRevenue, r.Revenue)),
 		fmt.Sprintf("Joined to their history (Type 2), %s does. The totals agree either way.", share(r.method(type2).MisplacedRevenue, r.Revenue)),
-	)
+	}
+}
+
+// Lines takes the rows of tables, as report.Sections does.
+type Lines interface {
+	Line(labels, figures, texts []string) error
+}
+
+// Tables gives the figures in words for people.
+func (r Report) Tables(out Lines) error {
+	return errors.Join(r.printRevenue(out), r.printMisplaced(out), r.printHistories(out))
 }
 
 // line prints one row of a table that has a column for each method.
-func line(out *report.Sections, heading, label string, methods []Method, cell func(Method) string) error {
+func line(out Lines, heading, label string, methods []Method, cell func(Method) string) error {
 	var titles []string
 	cells := []string{label}
 	for _, m := range methods {
@@ -92,7 +103,7 @@ func line(out *report.Sections, heading, label string, methods []Method, cell fu
 	return out.Line([]string{heading}, titles, cells)
 }
 
-func (r Report) printRevenue(out *report.Sections) (err error) {
+func (r Report) printRevenue(out Lines) (err error) {
 	const heading = "Revenue by plan"
 	columns := append([]Method{{Title: "truth", Revenue: r.TrueRevenue}}, r.Methods...)
 	for _, plan := range r.Plans {
@@ -107,7 +118,7 @@ func (r Report) printRevenue(out *report.Sections) (err error) {
 	}))
 }
 
-func (r Report) printMisplaced(out *report.Sections) error {
+func (r Report) printMisplaced(out Lines) error {
 	const heading = "On the wrong plan"
 	part := func(format func(int64) string, value, of int64) string {
 		if value == 0 {
@@ -122,7 +133,7 @@ func (r Report) printMisplaced(out *report.Sections) error {
 	)
 }
 
-func (r Report) printHistories(out *report.Sections) error {
+func (r Report) printHistories(out Lines) error {
 	const heading = "The history"
 	methods := slices.DeleteFunc(slices.Clone(r.Methods), func(m Method) bool { return m.History == nil })
 	return errors.Join(

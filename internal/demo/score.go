@@ -92,7 +92,16 @@ func Score(ctx context.Context) (report Report, err error) {
 	return report, err
 }
 
-func withTruth(ctx context.Context, work func(engine.Session) error) (err error) {
+func withTruth(ctx context.Context, work func(engine.Session) error) error {
+	return withSession(ctx, func(session engine.Session) error {
+		if _, err := session.Exec(ctx, render("prepare", session.Literal(truthFile))); err != nil {
+			return fmt.Errorf("cannot read the truth and the facts: %w", err)
+		}
+		return work(session)
+	})
+}
+
+func withSession(ctx context.Context, work func(engine.Session) error) (err error) {
 	db, err := connect(ctx, profile.Access{ReadOnly: true})
 	if err != nil {
 		return err
@@ -103,9 +112,6 @@ func withTruth(ctx context.Context, work func(engine.Session) error) (err error)
 		return err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	if _, err := session.Exec(ctx, render("prepare", session.Literal(truthFile))); err != nil {
-		return fmt.Errorf("cannot read the truth and the facts: %w", err)
-	}
 	return work(session)
 }
 

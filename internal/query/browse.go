@@ -43,13 +43,19 @@ func (h *History) Table() *history.Table { return h.table }
 // Resolve places a moment on the history's clock.
 func (h *History) Resolve(moment history.Moment) time.Time { return moment.Resolve(h.zone, h.now) }
 
-// Starts gives the first and the last time at which a version began, or zero times. A start that reaches back without limit does not count.
-func (h *History) Starts(ctx context.Context) (first, last time.Time, err error) {
-	var from, to sql.NullTime
-	if err := engine.Scan(ctx, h.session, h.sql("first and last start", nil), &from, &to); err != nil || !from.Valid {
-		return first, last, h.failure(err)
+// Extent is roughly the time that the history covers, found without reading all of it. An empty history covers none.
+func (h *History) Extent(ctx context.Context) (first, last time.Time, err error) {
+	if last = h.now.In(h.zone); h.table.Last != nil {
+		last = h.table.Last.At.In(h.zone)
 	}
-	return h.Resolve(history.WallClock(from.Time)), h.Resolve(history.WallClock(to.Time)), nil
+	var start sql.NullTime
+	if err := engine.Scan(ctx, h.session, h.sql("early start", nil), &start); err != nil || !start.Valid {
+		return last, last, h.failure(err)
+	}
+	if first = h.Resolve(history.WallClock(start.Time)); first.After(last) {
+		last = first
+	}
+	return first, last, nil
 }
 
 // browsing is what the templates of sql/browse.sql are filled with.

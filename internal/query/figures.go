@@ -3,8 +3,10 @@ package query
 import (
 	"context"
 	"database/sql"
+	"io"
 
 	"asof/internal/engine"
+	"asof/internal/report"
 )
 
 // Figures are the rows of an Impact, held in memory.
@@ -21,6 +23,13 @@ type Figure struct {
 	Facts                        string
 	Misplaced, MisplacedPercent  string
 	MisplacedFacts               string
+}
+
+// Gather is Run for a caller who prints nothing.
+func (m Impact) Gather(ctx context.Context) (figures Figures, tally Tally, err error) {
+	m.Keep = &figures
+	tally, err = m.Run(ctx, report.NewSections(report.CSV, io.Discard))
+	return figures, tally, err
 }
 
 func (f *Figures) add(row record) {

@@ -142,7 +142,7 @@ func (p *impactPrinter) Row(cells cells) error {
 	}
 	err := p.out.Line([]string{p.by}, p.unlessCounting([]string{measure + " at the time", "by today's " + p.by, "difference", "facts at the time", "facts today"}, 2),
 		append([]string{name}, p.unlessCounting([]string{
-			number("at_the_time"), number("today"), signed(number("difference")), number("facts_at_the_time"), number("facts_today"),
+			number("at_the_time"), number("today"), report.Signed(number("difference")), number("facts_at_the_time"), number("facts_today"),
 		}, 2)...))
 	if err != nil || row.kind() != "total" {
 		return err
@@ -167,11 +167,4 @@ func percent(row record, name string) string {
 		return cell.String + "%"
 	}
 	return "no share"
-}
-
-func signed(number string) string {
-	if strings.HasPrefix(number, "-") || strings.Trim(number, "0.") == "" {
-		return number
-	}
-	return "+" + number
 }

@@ -83,3 +83,11 @@ func Grouped(number string) string {
 	}
 	return number
 }
+
+// Signed puts a plus before a number above zero.
+func Signed(number string) string {
+	if strings.HasPrefix(number, "-") || strings.Trim(number, "0.") == "" {
+		return number
+	}
+	return "+" + number
+}

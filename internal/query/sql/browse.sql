@@ -49,9 +49,11 @@ where asof_place = 1
 order by {{template "key names" .}}
 {{end}}
 
-{{define "first and last start"}}
-select cast(min({{.From}}) as timestamp), cast(max({{.From}}) as timestamp) from {{.Table}} as t
-where {{.From}} > timestamp '1900-01-02 00:00:00'
+{{/* The rows that are stored first are mostly the oldest. A start of 1900 or before stands for "always". */}}
+{{define "early start"}}
+select cast(min(started) as timestamp)
+from (select {{.From}} as started from {{.Table}} as t limit 200000) as stored_first
+where started > timestamp '1900-01-02 00:00:00'
 {{end}}
 
 {{define "key values"}}{{range $i, $key := .Keys}}, {{$.Exact .SQL .Type}} as asof_key_{{$i}}{{end}}{{end}}
