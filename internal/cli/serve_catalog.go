@@ -65,6 +65,14 @@ func (c *catalog) Open(ctx context.Context, session engine.Session, name string)
 	return c.open(ctx, session, name, len(c.named) == 1)
 }
 
+func (c *catalog) Settings(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error) {
+	table, settings, err := c.presentSettings(ctx, session, name)
+	if err != nil && len(c.named) > 0 && c.snapshot(name) == nil { // a table that other SQL keeps
+		return c.findVersions(ctx, session, name)
+	}
+	return table, settings, err
+}
+
 // FactNames lists the files, and then a project's tables and the others in the default schema. Histories are no facts.
 func (c *catalog) FactNames(ctx context.Context, session engine.Session) ([]string, error) {
 	entries, err := session.Relations(ctx, engine.Relation{})

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/go-analyze/charts"
+
+	"asof/internal/report"
 )
 
 // pair is a value's amount at the time and by today's value.
@@ -25,7 +27,7 @@ func pairedBars(pairs []pair) (template.HTML, error) {
 	var labels []string
 	series := make([][]float64, 2)
 	for _, p := range slices.Backward(pairs) { // the library draws from the bottom up
-		labels, series[0], series[1] = append(labels, cut(p.label, 20)), append(series[0], p.then), append(series[1], p.now)
+		labels, series[0], series[1] = append(labels, report.Clipped(p.label, 19)), append(series[0], p.then), append(series[1], p.now)
 	}
 	font := charts.FontStyle{FontSize: 10, FontColor: ink}
 	chart := charts.NewBarChartOptionWithData(series)

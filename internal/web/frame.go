@@ -9,8 +9,9 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
-	"asof/internal/history"
+	"asof/internal/report"
 )
 
 //go:embed pages
@@ -35,7 +36,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"counted":  counted,
 		"sentence": sentence,
 		"text":     shortened,
-		"time":     history.FormatTime,
+		"minute":   func(t time.Time) string { return strings.TrimSuffix(t.Format("2006-01-02 15:04"), " 00:00") },
+		"lines":    report.PrintableLines,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.3f%%", 100*share) },
 		"key":      func(parts []string) string { return shortened(strings.Join(parts, ", ")) },
 	})
@@ -68,7 +70,7 @@ type tab struct {
 func (f frame) History() string { return f.Here.Get("history") }
 
 func (f frame) Tabs() (tabs []tab) {
-	for _, t := range [][]string{{"Table", "table"}, {"Timeline", "search", "timeline"}, {"Changes", "changes"}, {"Impact", "impact"}} {
+	for _, t := range [][]string{{"Table", "table"}, {"Timeline", "search", "timeline"}, {"Changes", "changes"}, {"Impact", "impact"}, {"Runs", "runs"}} {
 		tabs = append(tabs, tab{t[0], f.Here.To(t[1]), t[1] == f.Here.view || t[len(t)-1] == f.Here.view})
 	}
 	return tabs

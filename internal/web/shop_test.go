@@ -41,7 +41,7 @@ func newShop(t *testing.T, flags ...string) shop {
 		}
 		s.write(file.Name, string(file.Data))
 	}
-	s.asof("track", "accounts-2026-01.csv", "accounts-2026-02.csv", "accounts-2026-03.csv", "--key", "id")
+	s.asof("track", "accounts-2026-01.csv", "accounts-2026-02.csv", "accounts-2026-03.csv", "--key", "id", "--expect-every", "4 weeks")
 	return s
 }
 

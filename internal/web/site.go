@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"asof/internal/engine"
+	"asof/internal/history"
 	"asof/internal/query"
 )
 
@@ -20,6 +21,8 @@ type Catalog interface {
 	WithSession(ctx context.Context, work func(engine.Session) error) error
 	Histories(ctx context.Context, session engine.Session) ([]string, error)
 	Open(ctx context.Context, session engine.Session, name string) (*query.History, error)
+	// Settings is for a history's health, so it also takes one that has not been taken yet.
+	Settings(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error)
 	FactNames(ctx context.Context, session engine.Session) ([]string, error)
 	WithFacts(ctx context.Context, session engine.Session, name string, use func(query.Facts) error) error
 	// Explain words an error, without secrets.
@@ -49,6 +52,7 @@ func New(catalog Catalog, isFile bool) http.Handler {
 	s := &site{catalog, newTurns(isFile)}
 	routes := http.NewServeMux()
 	routes.Handle("GET /{$}", s.page("overview", overview))
+	routes.Handle("GET /runs", s.page("runs", runs))
 	for name, show := range map[string]view{"table": table, "search": search, "timeline": timeline, "changes": changes, "impact": impact} {
 		routes.Handle("GET /"+name, s.page(name, ofHistory(show)))
 	}
@@ -88,19 +92,24 @@ func (s *site) visit(r *http.Request, name string, show view) (data any, err err
 // ofHistory opens the history that the address names.
 func ofHistory(show view) view {
 	return func(v *visit) (any, error) {
-		names, err := v.catalog.Histories(v.ctx, v.session)
+		name, err := v.historyName()
 		if err != nil {
 			return nil, err
-		}
-		name := v.here.Get("history")
-		if !slices.Contains(names, name) {
-			return nil, unknownHistory{notFoundf("there is no history named %q", name)}
 		}
 		if v.history, err = v.catalog.Open(v.ctx, v.session, name); err != nil {
 			return nil, err
 		}
 		return show(v)
 	}
+}
+
+func (v *visit) historyName() (string, error) {
+	name := v.here.Get("history")
+	names, err := v.catalog.Histories(v.ctx, v.session)
+	if err == nil && !slices.Contains(names, name) {
+		err = unknownHistory{notFoundf("there is no history named %q", name)}
+	}
+	return name, err
 }
 
 func (s *site) respond(w http.ResponseWriter, r *http.Request, name string, data any, err error) {

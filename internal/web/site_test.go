@@ -27,10 +27,11 @@ func TestViewsOnEachEngine(t *testing.T) {
 			s := newShop(t, flags(t)...)
 			site := s.serve("--facts", "invoices.csv")
 			for address, holds := range map[string][]string{
-				"":                                     {"accounts"},
-				"table?history=accounts&at=2026-02-01": {"122 rows", "1,200.50", "1–50 of 122"},
-				"table?history=accounts&at=2025-12-31": {"The table had no rows then"},
-				"table?history=accounts&page=9":        {"past the end"},
+				"runs?history=accounts":                                {`title="2026-02-01: 1 run with 3 changes"`, "changes?from=2026-02-01&amp;history=accounts&amp;to=2026-03-01"},
+				"":                                                     {"accounts"},
+				"table?history=accounts&at=2026-02-01":                 {"122 rows", "1,200.50", "1–50 of 122"},
+				"table?history=accounts&at=2025-12-31":                 {"The table had no rows then"},
+				"table?history=accounts&page=9":                        {"past the end"},
 				"table?history=accounts&where.name=%27%3B--":           {"No row fits"},
 				"search?history=accounts&search=1":                     {"Nordwind Logistik", "for 31 days"},
 				"search?history=accounts&search=zo%C3%AB":              {"1 record<"},
@@ -160,7 +161,7 @@ func TestATableThatAsofDoesNotKeep(t *testing.T) {
 		from range(120) as versions (n)`)
 	site := s.serve("prices", "--key", "region,sku")
 	timeline := "timeline?history=prices&key=NULL&key=a%2Fb%3F"
-	s.get(site, http.StatusOK, "prices")
+	s.get(site, http.StatusOK, "prices", "asof has recorded no run")
 	s.get(site+"table?history=prices", http.StatusOK, strings.ReplaceAll(timeline, "&", "&amp;"))
 	s.get(site+"search?history=prices&search=NULL,+a/b?", http.StatusOK, "1–50 of 120", "until now")
 	page := s.get(site+timeline+"&page=3&at=1999-01-01", http.StatusOK, "101–120 of 120", "at first", "On 1999-01-01")

@@ -59,7 +59,7 @@ func (v *visit) valueChanges(before, after []sql.NullString, columns []engine.Co
 func (v *visit) nameOf(values []sql.NullString, columns []engine.Column) string {
 	for i, column := range columns {
 		if column.Type.Kind == engine.Text && values[i].String != "" && !v.history.IsKey(column.Name) && isName().MatchString(column.Name) {
-			return cut(values[i].String, 80)
+			return report.Clipped(values[i].String, 80)
 		}
 	}
 	return ""

@@ -9,14 +9,7 @@ import (
 )
 
 // shortened also spells out the characters that would hide or reorder text. A download has all of it.
-func shortened(text string) string { return report.Printable(cut(text, 400)) }
-
-func cut(text string, most int) string {
-	if letters := []rune(text[:min(len(text), 4*most+4)]); len(letters) > most {
-		return string(letters[:most-1]) + "…"
-	}
-	return text
-}
+func shortened(text string) string { return report.Printable(report.Clipped(text, 400)) }
 
 func grouped(number any) string { return report.Grouped(fmt.Sprint(number)) }
 
@@ -29,7 +22,7 @@ func counted(number any, noun string) string {
 
 // sentence makes one of a message. One that begins with a name keeps its spelling.
 func sentence(message string) string {
-	for _, opening := range []string{"there ", "this ", "that ", "the ", "cannot ", "give ", "choose ", "no ", "a ", "an "} {
+	for _, opening := range []string{"there ", "this ", "that ", "the ", "cannot ", "give ", "choose ", "no ", "a ", "an ", "it "} {
 		if strings.HasPrefix(message, opening) {
 			message = string(unicode.ToUpper(rune(message[0]))) + message[1:]
 		}
