@@ -10,6 +10,7 @@ example: build
 test:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
 		echo "The tests on PostgreSQL need its server: apt install postgresql, brew install postgresql, or conda-forge's postgresql."
+	@command -v chromium >/dev/null || echo "The test of the web page needs chromium on the PATH."
 	go test -timeout 20m ./...
 
 lint:

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"html/template"
 	"math"
 	"slices"
@@ -17,17 +18,26 @@ type pair struct {
 	then, now float64
 }
 
-// pairedBars draws in colours that only stand for roles: page.css knows them, and paints each for light or dark.
+func (p pair) size() float64 { return max(math.Abs(p.then), math.Abs(p.now)) }
+
+// pairedBars draws for a wide screen and again for a narrow one, on which the first would be too small to read.
 func pairedBars(pairs []pair) (template.HTML, error) {
 	if len(pairs) == 0 {
 		return "", nil
 	}
+	wide, wideErr := drawPairs(pairs, 520, 26)
+	narrow, narrowErr := drawPairs(pairs, 310, 14)
+	return wide + narrow, errors.Join(wideErr, narrowErr)
+}
+
+// drawPairs takes colours that only stand for roles: page.css knows them, and paints each for light or dark.
+func drawPairs(pairs []pair, width, longestLabel int) (template.HTML, error) {
 	role := func(n uint8) charts.Color { return charts.ColorRGB(1, 1, n) }
 	ink, rule, then, now := role(1), role(2), role(3), role(4)
 	var labels []string
 	series := make([][]float64, 2)
 	for _, p := range slices.Backward(pairs) { // the library draws from the bottom up
-		labels, series[0], series[1] = append(labels, report.Clipped(p.label, 19)), append(series[0], p.then), append(series[1], p.now)
+		labels, series[0], series[1] = append(labels, report.Clipped(p.label, longestLabel)), append(series[0], p.then), append(series[1], p.now)
 	}
 	font := charts.FontStyle{FontSize: 10, FontColor: ink}
 	chart := charts.NewBarChartOptionWithData(series)
@@ -45,7 +55,7 @@ func pairedBars(pairs []pair) (template.HTML, error) {
 	for i := range chart.SeriesList {
 		chart.SeriesList[i].Label = charts.SeriesLabel{Show: new(true), FontStyle: font, ValueFormatter: brief}
 	}
-	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: 480, Height: 8 + max(54*len(pairs), 70)})
+	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: width, Height: 8 + max(46*len(pairs), min(64*len(pairs), 230))})
 	if err := painter.BarChart(chart); err != nil {
 		return "", err
 	}

@@ -122,6 +122,6 @@ func measureImpact(b browser) {
 func expectImpact(b browser) {
 	b.shows(".headline", "39.75%")
 	b.shows("tbody tr > *", script+";100;0;-100;")
-	b.shows(".bars text", "<script>window.ran=…;")
+	b.shows(".bars text", "<script>window.ran=2</scri…;")
 	b.shows(".flows title", "team → business: 49;free → business: 10;")
 }

@@ -55,8 +55,7 @@ type calendar struct {
 	First, Last time.Time
 	Months      []month
 	// Squares begin with a blank one for each day of the week before First.
-	Squares  []square
-	HasMarks bool
+	Squares []square
 }
 
 type month struct {
@@ -72,8 +71,7 @@ func newCalendar(days map[time.Time]day, first, last time.Time) calendar {
 		if week := len(c.Squares)/7 + 1; date.Day() == 1 && week < 52 {
 			c.Months = append(c.Months, month{date.Format("Jan"), week})
 		}
-		s := days[date].square(date)
-		c.Squares, c.HasMarks = append(c.Squares, s), c.HasMarks || s.Class != ""
+		c.Squares = append(c.Squares, days[date].square(date))
 	}
 	return c
 }

@@ -9,11 +9,12 @@ import (
 	"asof/internal/query"
 )
 
-// The measures of a flow diagram, in pixels. A place is tall enough for its label.
+// The measures of a flow diagram, in pixels. Each place has room for its label.
 const (
-	ribbonsHeight = 190
-	placeGap      = 8
-	shortestPlace = 16
+	ribbonsHeight = 150
+	heightPerFlow = 18
+	placeGap      = 6
+	labelHeight   = 32
 )
 
 // flowDiagram has ribbons from each value at the time to the values of today. The chart library has no such picture.
@@ -29,8 +30,6 @@ type place struct {
 	Name                string
 	Top, Height, Amount float64
 	Colour              int
-
-	value sql.NullString
 }
 
 type ribbon struct {
@@ -52,14 +51,14 @@ func (m *misstatement) drawFlows(flows []query.Figure) (d flowDiagram) {
 	}
 	widths := make([]float64, len(flows))
 	for i, flow := range flows {
-		widths[i] = max(1.5, ribbonsHeight*math.Abs(amount(flow.Misplaced))/whole)
+		widths[i] = max(1.5, max(ribbonsHeight, heightPerFlow*float64(len(flows)))*math.Abs(amount(flow.Misplaced))/whole)
 	}
 	var starts, ends []float64
 	from, to := func(f query.Figure) sql.NullString { return f.Value }, func(f query.Figure) sql.NullString { return f.ReportedUnder }
 	d.From, starts = m.stack(flows, widths, from, to)
 	d.To, ends = m.stack(flows, widths, to, from)
 	for _, p := range slices.Concat(d.From, d.To) {
-		d.Height = max(d.Height, p.Top+p.Height+shortestPlace/2)
+		d.Height = max(d.Height, p.Top+(p.Height+max(p.Height, labelHeight))/2)
 	}
 	for i, flow := range flows {
 		a, b, width := starts[i], ends[i], widths[i]
@@ -80,16 +79,19 @@ func (m *misstatement) stack(flows []query.Figure, widths []float64, own, other 
 	}
 	ranks := func(i int) []int { return []int{m.rank(own(flows[i])), m.rank(other(flows[i]))} }
 	slices.SortFunc(order, func(a, b int) int { return slices.Compare(ranks(a), ranks(b)) })
-	for _, i := range order {
-		if value := own(flows[i]); places == nil || places[len(places)-1].value != value {
-			places = append(places, place{Name: m.Name(value), Top: placeGap, Colour: m.rank(value) % barColours, value: value})
-			if n := len(places); n > 1 {
-				places[n-1].Top += places[n-2].Top + max(places[n-2].Height, shortestPlace)
-			}
+	for free := 0.0; len(order) > 0; {
+		value := own(flows[order[0]])
+		p, count := place{Name: m.Name(value), Colour: m.rank(value) % barColours}, 0
+		for ; count < len(order) && own(flows[order[count]]) == value; count++ {
+			i := order[count]
+			tops[i], p.Height, p.Amount = p.Height, p.Height+widths[i], p.Amount+amount(flows[i].Misplaced)
 		}
-		p := &places[len(places)-1]
-		tops[i] = p.Top + p.Height
-		p.Height, p.Amount = p.Height+widths[i], p.Amount+amount(flows[i].Misplaced)
+		room := max(p.Height, labelHeight)
+		p.Top, free = free+(room-p.Height)/2, free+room+placeGap
+		for _, i := range order[:count] {
+			tops[i] += p.Top
+		}
+		places, order = append(places, p), order[count:]
 	}
 	return places, tops
 }

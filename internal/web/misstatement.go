@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"html/template"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,12 +44,15 @@ func WriteImpact(out io.Writer, impact query.Impact, figures query.Figures, tall
 func newMisstatement(impact query.Impact, figures query.Figures, tally query.Tally) (m *misstatement, err error) {
 	m = &misstatement{Figures: figures, Facts: impact.Facts.Name, History: tally.History, By: strings.Join(impact.By, ", "), Sum: impact.Sum}
 	m.Values = m.Values[:min(len(m.Values), mostListed)]
-	charted := m.Values[:min(len(m.Values), mostCharted)]
-	m.Unlisted, m.Uncharted = len(figures.Values)-len(m.Values), len(figures.Values)-len(charted)
 	var pairs []pair
-	for _, value := range charted {
+	for _, value := range figures.Values {
 		pairs = append(pairs, pair{m.Name(value.Value), amount(value.AtTheTime), amount(value.Today)})
 	}
+	if len(pairs) > mostCharted {
+		slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.size(), a.size()) })
+		pairs = pairs[:mostCharted]
+	}
+	m.Unlisted, m.Uncharted = len(figures.Values)-len(m.Values), len(figures.Values)-len(pairs)
 	m.Diagram = m.drawFlows(m.Flows[:min(len(m.Flows), mostCharted)])
 	if older := tally.Counts["assumed_first"]; older > 0 {
 		m.Notes = append(m.Notes, counted(older, "transaction")+" from before a record's first version took that version.")

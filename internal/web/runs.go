@@ -8,6 +8,8 @@ import (
 	"asof/internal/history"
 )
 
+const mostYears = 30
+
 type runsPage struct {
 	*checkup
 	Runs  []runRow
@@ -45,11 +47,9 @@ func runs(v *visit) (any, error) {
 			before = run.At
 		}
 	}
-	for year := c.lastDay().Year(); year >= rows[0].At.Year(); year-- {
+	for year := c.lastDay().Year(); year >= rows[0].At.Year() && len(c.Calendars) < mostYears; year-- {
 		first := time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC)
-		if drawn := newCalendar(days, first, first.AddDate(1, 0, -1)); drawn.HasMarks {
-			c.Calendars = append(c.Calendars, drawn)
-		}
+		c.Calendars = append(c.Calendars, newCalendar(days, first, first.AddDate(1, 0, -1)))
 	}
 	slices.Reverse(rows)
 	skip := min(v.here.page().Skip, len(rows))
