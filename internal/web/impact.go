@@ -96,7 +96,7 @@ func (p *impactPage) offer(h *query.History, facts []engine.Column) {
 		p.On = append(p.On, c)
 	}
 	p.Time = choice{Name: "time", Label: "Dated by", Options: named(facts, func(c engine.Column) bool { return c.Type.IsTime() })}
-	p.Time.Chosen = firstLike(p.Time.Options, "")
+	p.Time.Chosen = firstLike(p.Time.Options, "_at$|time", "")
 	p.Sum = choice{Name: "sum", Label: "Add up", None: "(count them)", Options: named(facts, func(c engine.Column) bool { return c.Type.IsNumber() })}
 	p.Sum.Chosen = firstLike(p.Sum.Options, "amount|revenue|total", "price|cost|fee|value")
 	p.By = choice{Name: "by", Label: "Group by", Options: named(h.Columns(), func(c engine.Column) bool { return !h.IsKey(c.Name) })}
