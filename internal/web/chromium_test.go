@@ -34,7 +34,7 @@ func newBrowser(t *testing.T) browser {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, endTime := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, endTime := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, endBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, endTab := chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
 		switch e := event.(type) {

@@ -96,9 +96,9 @@ func (v *visit) event(versions []query.Version, i int) event {
 			e.Lasted = report.Span(int64(age)) + " so far"
 		}
 	}
-	switch {
-	case version.Event == "deleted":
-	case version.Event == "changed":
+	switch version.Event {
+	case "deleted":
+	case "changed":
 		e.Values = v.valueChanges(versions[i-1].Cells, version.Cells, columns)
 	default:
 		e.Values = v.valueChanges(nil, version.Cells, columns)
