@@ -59,6 +59,8 @@ type Overwrite struct {
 	Columns, Values []string
 	// Scattered is set if the rows are a small part of the table.
 	Scattered bool
+	// Among may be a condition on t that those rows meet, and by which an engine finds them sooner.
+	Among string
 }
 
 // UpdateInPlace is the plain way to overwrite.

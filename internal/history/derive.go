@@ -49,6 +49,9 @@ func (r *recorder) deriveStatements() []engine.Statement {
 		Table: p.History, Query: render("derive", d), Row: d.Row,
 		Scattered: !d.AllKeys && rowID != "" && r.result.acted()*fewKeys < r.before.current,
 	}
+	if overwrite.Scattered && len(p.Keys) == 1 {
+		overwrite.Among = render("among the changed keys", d)
+	}
 	for _, c := range p.Derived {
 		overwrite.Columns = append(overwrite.Columns, c.Name)
 		overwrite.Values = append(overwrite.Values, column{Type: c.Type}.restored(p, "c.new_"+c.Alias))

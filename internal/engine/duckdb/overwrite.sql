@@ -1,10 +1,10 @@
 {{define "move rows"}}
 {{.CreateAs}}
 {{- with .O}}
-select c.row_id as " row", t.* replace ({{range $i, $column := .Columns}}{{if $i}}, {{end}}{{index $.O.Values $i}} as {{.}}{{end}})
-from {{.Table}} as t join (
+select t.* replace ({{range $i, $column := .Columns}}{{if $i}}, {{end}}{{index $.O.Values $i}} as {{.}}{{end}})
+from (select {{.Row}} as " row", t.* from {{.Table}} as t{{with .Among}} where {{.}}{{end}}) as t join (
 {{.Query}}
-) as c on {{.Row}} = c.row_id;
+) as c on t." row" = c.row_id;
 delete from {{.Table}} as t where {{.Row}} in (select " row" from {{$.Moved}});
 insert into {{.Table}} select * exclude (" row") from {{$.Moved}};
 {{- end}}

@@ -49,6 +49,10 @@ select *{{range .Remembered}},
 
 {{define "in order"}}partition by {{template "keys" .}} order by valid_from{{end}}
 
+{{define "among the changed keys"}}
+{{(index .Keys 0).Indexed}} in (select k1 from {{or .Rebuilt .Differences}} where outcome is not null)
+{{end}}
+
 {{define "versions and overwrites"}}
           select v.* from (
             select {{range .Keys}}{{.Indexed}} as {{.Alias}}, {{end}}{{.Row}} as row_id, {{.From}} as valid_from
