@@ -2,7 +2,10 @@ package conformance
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
+	"time"
 
 	"asof/internal/history"
 )
@@ -86,4 +89,36 @@ func archiveFaults(p *place) {
 	p.expect("select count(*), count(dbt_valid_to) from HISTORY", words("202 1")...)
 	p.expect("select run_at, new_keys, changed_keys from LEDGER", []string{jan, "1", "0"}, []string{feb, "200", "0"}, []string{mar, "0", "1"})
 	p.refused(archive(sound...), "2026-02-01", "--replace")
+}
+
+// longArchive has more extracts than are folded at once, and rows that leave, return and stand twice.
+func longArchive(p *place) {
+	random := rand.New(rand.NewPCG(1, 2))
+	all := series{settings: checkAll()}
+	all.settings.Key, all.settings.Deletes = []string{"a", "b"}, history.Invalidate
+	values := map[int]string{}
+	for day := range 130 {
+		rows := []modelRow{{key: modelKey{"always", null}, cells: [2]string{"x", "x"}}}
+		for key := range 4 {
+			if day == 0 || random.IntN(1<<(key+1)) == 0 {
+				values[key] = []string{"x", "y", null, "gone"}[random.IntN(4)]
+			}
+			for copies := 1 + random.IntN(9)/8; copies > 0 && values[key] != "gone"; copies-- {
+				rows = append(rows, modelRow{key: modelKey{fmt.Sprint(key), "k"}, cells: [2]string{values[key], "x"}})
+			}
+		}
+		all.times, all.rows = append(all.times, time.Date(2026, 1, 1+day, 0, 0, 0, 0, time.UTC)), append(all.rows, rows)
+	}
+	days := make([]int, len(all.times))
+	for day := range days {
+		days[day] = day
+	}
+	for _, day := range []int{30, 60, 61, 129} {
+		doubled := all
+		doubled.rows = slices.Clone(all.rows)
+		doubled.rows[day] = append(slices.Clone(all.rows[day]), modelRow{key: modelKey{"always", null}, cells: [2]string{"y", "x"}})
+		p.refused(doubled.archive(p, days), all.times[day].Format(time.DateOnly), "share a key")
+	}
+	p.record(all.archive(p, days))
+	p.expectModel(all.inOrder())
 }

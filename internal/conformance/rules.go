@@ -44,6 +44,7 @@ func (s *suite) rules(t *testing.T) {
 		"a late extract and overwritten columns":    lateWithTypes,
 		"a late extract among damaged versions":     lateAmongDamage,
 		"faults in an archive":                      archiveFaults,
+		"a long archive":                            longArchive,
 		"a late extract with a key's newest row":    lateAndNewest,
 		"max_deletes":                               maxDeletes,
 		"a column without values takes any type":    emptyColumn,

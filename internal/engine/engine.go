@@ -76,6 +76,8 @@ type Dialect interface {
 	TypeName(Type) string
 	// ParseType reads the name of a built-in type as the engine or its driver reports it.
 	ParseType(name string) Type
+	// BitOr is the aggregate that has each bit of any of the integers.
+	BitOr(integer string) string
 	// MD5 gives the hash of a text in lower-case hexadecimal.
 	MD5(text string) string
 	// AddMicroseconds moves a timestamp of type t. The count may be negative.

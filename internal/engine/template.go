@@ -29,7 +29,10 @@ func Templates(files fs.FS, pattern string) func(name string, data any) string {
 			if err != nil {
 				panic(err)
 			}
-			template.Must(all.New(path).Parse(blankLines.ReplaceAllString(string(text), "\n")))
+			wanted := len(all.Templates()) + 1 + strings.Count(string(text), "{{define ")
+			if template.Must(all.New(path).Parse(blankLines.ReplaceAllString(string(text), "\n"))); len(all.Templates()) != wanted {
+				panic(path + " defines an SQL template whose name is taken")
+			}
 		}
 		return all
 	})

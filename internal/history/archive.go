@@ -116,8 +116,12 @@ func (r *recorder) readArchive(ctx context.Context, zone *time.Location) (a arch
 	return a, extracts, err
 }
 
-// mostExtracts is over two years of hourly ones.
-const mostExtracts = 20_000
+const (
+	// mostExtracts is over two years of hourly ones.
+	mostExtracts = 20_000
+	// extractsInBlock leaves a bigint room to test the bit past the last.
+	extractsInBlock = 60
+)
 
 // refuseOtherSize is the check on an extract that was recorded before. To compare them all again would cost a run each.
 func (r *recorder) refuseOtherSize(ctx context.Context, e extract) error {
@@ -171,7 +175,7 @@ func (r *recorder) stageArchive(ctx context.Context, b *rebuilding) (err error) 
 	}
 	times = append(times, time.Time{})
 	for i, at := range times[1 : len(times)-1] {
-		b.Extracts = append(b.Extracts, fmt.Sprintf("(%d, %s)", i,
+		b.Extracts = append(b.Extracts, fmt.Sprintf("(%d, %d, cast(%d as bigint), %s)", i, i/extractsInBlock, int64(1)<<(i%extractsInBlock),
 			strings.Join([]string{p.timeOrNull(at), p.timeOrNull(times[i]), p.timeOrNull(times[i+2]), p.timeOrNull(future.after(at))}, ", ")))
 	}
 	if b.Telling = slices.Clone(p.Overwritten); p.Strategy == Timestamp {

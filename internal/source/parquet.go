@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 func (e *Extract) readParquet(ctx context.Context) error {
-	arguments, err := e.parquetArguments()
+	arguments, err := e.parquetArguments(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (e *Extract) readParquet(ctx context.Context) error {
 }
 
 // parquetArguments give a folder's files the columns that their paths name, as in day=2026-05-31.
-func (e *Extract) parquetArguments() (string, error) {
+func (e *Extract) parquetArguments(ctx context.Context) (string, error) {
 	if e.file.parts == nil {
 		path, err := e.file.sqlPath(e.session)
 		return path + ", hive_partitioning = false", err
@@ -54,5 +55,10 @@ func (e *Extract) parquetArguments() (string, error) {
 		}
 		paths[i] = e.session.Literal(duckdb.LiteralPattern(path))
 	}
-	return "[" + strings.Join(paths, ", ") + "], hive_partitioning = true, union_by_name = true", nil
+	// To unite unlike files, each query must open them all. A file that cannot be read shows in the first of those.
+	list, areAlike := "["+strings.Join(paths, ", ")+"]", false
+	if err := engine.Scan(ctx, e.session, render("parquet files are alike", list), &areAlike); !errors.As(err, new(*engine.Error)) && err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s, hive_partitioning = true, union_by_name = %t", list, !areAlike), nil
 }

@@ -29,6 +29,8 @@ func (dialect) Literal(text string) string {
 
 func (dialect) Bytewise(text string) string { return text + ` collate "C"` }
 
+func (dialect) BitOr(integer string) string { return "bit_or(" + integer + ")" }
+
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
 func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {

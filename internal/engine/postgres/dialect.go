@@ -40,6 +40,8 @@ func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\
 
 func (dialect) Bytewise(text string) string { return text + ` collate "C"` }
 
+func (dialect) BitOr(integer string) string { return "bit_or(" + integer + ")" }
+
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
 func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {

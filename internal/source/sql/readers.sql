@@ -25,6 +25,15 @@ read_csv({{.Path}}, auto_detect = false, header = false, skip = {{.Skip}}, compr
   columns = { {{- range $i, $cell := .Cells}}{{if $i}}, {{end}}{{.}}: 'varchar'{{end -}} })
 {{- end}}
 
+{{define "parquet files are alike"}}
+select count(distinct layout) = 1
+from (
+  select list(field order by column_id) as layout
+  from (select file_name, column_id, struct_pack(*columns(* exclude (file_name))) as field from parquet_schema({{.}}))
+  group by file_name
+)
+{{end}}
+
 {{/* Keys in the order of their first use. */}}
 {{define "json keys"}}
 select key from (
