@@ -5,54 +5,44 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"os"
-	"time"
 
 	"asof/internal/engine"
 	"asof/internal/report"
 )
 
-// rowFile writes rows in one format.
-type rowFile interface {
-	engine.Sink
-	Close() error
-}
-
 type downloadFormat struct {
 	extension, mediaType string
-	begin                func(io.Writer) (rowFile, error)
+	// write refuses rows that do not fit, as a badAddress, before it writes any.
+	write func(io.Writer, *spool) error
 }
 
 func downloadFormats() []downloadFormat {
 	return []downloadFormat{
-		{".csv", "text/csv; charset=utf-8", beginCSV},
-		{".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", beginWorkbook},
+		{".csv", "text/csv; charset=utf-8", writeCSV},
+		{".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", writeWorkbook},
 	}
 }
 
-// beginCSV writes a byte order mark, without which Excel misreads UTF-8.
-func beginCSV(out io.Writer) (rowFile, error) {
-	_, err := io.WriteString(out, "\uFEFF")
-	return report.NewRows(report.CSV, out), err
+// writeCSV begins with a byte order mark, without which Excel misreads UTF-8.
+func writeCSV(out io.Writer, rows *spool) error {
+	if _, err := io.WriteString(out, "\uFEFF"); err != nil {
+		return err
+	}
+	file := report.NewRows(report.CSV, out)
+	return errors.Join(rows.replay(file), file.Close())
 }
 
-// download writes the whole file before it sends any. So a slow reader holds no lock, and a failure is no short file.
-func (s *site) download(format downloadFormat, view string, rows func(*visit, engine.Sink) (name string, err error)) http.HandlerFunc {
+// download has all rows, and has closed the database, before it sends any. So a slow reader holds no lock.
+func (s *site) download(format downloadFormat, view string, read func(*visit, engine.Sink) (name string, err error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		file, err := os.CreateTemp("", "asof-download-")
-		if err != nil {
-			s.respond(w, r, view, nil, err)
-			return
-		}
-		defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
 		var name string
-		out, err := format.begin(file)
+		rows, err := newSpool()
 		if err == nil {
+			defer rows.discard()
 			_, err = s.visit(r, view, ofHistory(func(v *visit) (_ any, err error) {
-				name, err = rows(v, out)
+				name, err = read(v, rows)
 				return nil, err
 			}))
-			err = errors.Join(err, out.Close())
 		}
 		if err != nil {
 			s.respond(w, r, view, nil, err)
@@ -61,6 +51,11 @@ func (s *site) download(format downloadFormat, view string, rows func(*visit, en
 		name = r.URL.Query().Get("history") + " " + name + format.extension
 		w.Header().Set("Content-Type", format.mediaType)
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-		http.ServeContent(w, r, "", time.Time{}, file)
+		if err := format.write(w, rows); errors.As(err, new(badAddress)) {
+			w.Header().Del("Content-Disposition")
+			s.respond(w, r, view, nil, err)
+		} else if err != nil {
+			panic(http.ErrAbortHandler) // so that the browser does not take a short file for whole
+		}
 	}
 }

@@ -20,7 +20,6 @@ const exactDigits = 15
 
 // workbook gives each cell its type, so that a spreadsheet guesses nothing: the text 007 keeps its zeros.
 type workbook struct {
-	out     io.Writer
 	file    *excelize.File
 	sheet   *excelize.StreamWriter
 	columns []engine.Column
@@ -30,11 +29,19 @@ type workbook struct {
 	number *regexp.Regexp
 }
 
-func beginWorkbook(out io.Writer) (rowFile, error) {
-	w := &workbook{out: out, file: excelize.NewFile(), number: regexp.MustCompile(`^-?[\d.]+$`)}
-	var err error
-	w.sheet, err = w.file.NewStreamWriter(w.file.GetSheetName(0))
-	return w, err
+func writeWorkbook(out io.Writer, rows *spool) (err error) {
+	if rows.count >= excelize.TotalRows {
+		return badAddressf("there are %s rows, more than a spreadsheet holds; filter them, or download CSV", grouped(rows.count))
+	}
+	w := &workbook{file: excelize.NewFile(), number: regexp.MustCompile(`^-?[\d.]+$`)}
+	defer func() { err = errors.Join(err, w.file.Close()) }()
+	if w.sheet, err = w.file.NewStreamWriter(w.file.GetSheetName(0)); err != nil {
+		return err
+	}
+	if err := errors.Join(rows.replay(w), w.sheet.Flush()); err != nil {
+		return err
+	}
+	return w.file.Write(out)
 }
 
 func (w *workbook) Columns(columns []engine.Column) error {
@@ -79,12 +86,6 @@ func (w *workbook) typed(text string, column int) any {
 }
 
 func (w *workbook) add(values []any) error {
-	if w.rows++; w.rows > excelize.TotalRows {
-		return badAddressf("there are more rows than the %s of a spreadsheet; filter them, or download CSV", grouped(excelize.TotalRows))
-	}
+	w.rows++
 	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), values)
-}
-
-func (w *workbook) Close() error {
-	return errors.Join(w.sheet.Flush(), w.file.Write(w.out), w.file.Close())
 }
