@@ -36,6 +36,7 @@ func suites() []suite {
 		fromSuite(),
 		typesSuite(),
 		lateSuite(),
+		applySuite(),
 		joinSuite(),
 		verifySuite(),
 		followSuite(),

@@ -24,6 +24,9 @@ type Extract struct {
 	rows     string
 	rowCount int64
 	columns  []column
+	// number is the column of rows that counts them as place does, if their order does not. size is the bytes of several files.
+	number string
+	size   int64
 	// isSample is set if rows has only the first few.
 	isSample bool
 	// usualMark is the decimal mark that mostly goes with the format and its separator.
@@ -44,6 +47,10 @@ type column struct {
 	native *engine.Type
 	// unnamed columns count only if they hold something.
 	unnamed bool
+	// isExact keeps text as it is, spaces and all. isOwn is set for what an event has beside its row.
+	isExact, isOwn bool
+	// label is what messages call the column, if not its name.
+	label string
 }
 
 // Names lists the columns in the file's order.
@@ -134,7 +141,13 @@ func (e *Extract) text(c column) string {
 	if c.native != nil {
 		cell = e.cast(cell, engine.TextType())
 	}
-	return e.withNulls(render("trimmed", cell))
+	if !c.isExact {
+		cell = render("trimmed", cell)
+	}
+	if c.isOwn {
+		return cell
+	}
+	return e.withNulls(cell)
 }
 
 func (e *Extract) withNulls(value string) string {
@@ -147,7 +160,7 @@ func (e *Extract) withNulls(value string) string {
 // firstWhere finds the first row whose value v, a text, meets a condition.
 func (e *Extract) firstWhere(ctx context.Context, value, condition string) (place, found string, err error) {
 	var n int64
-	query := render("first row", map[string]string{"Rows": e.rows, "Value": value, "Condition": condition})
+	query := render("first row", map[string]string{"Rows": e.rows, "Number": e.number, "Value": value, "Condition": condition})
 	if err := engine.Scan(ctx, e.session, query, &n, &found); err != nil || n == 0 {
 		return "", "", e.Explain(err)
 	}

@@ -100,13 +100,7 @@ func (f *File) Read(ctx context.Context, session engine.Session, how How, expect
 		}
 		return e, e.adoptNames(expected.Stored)
 	}
-	head, err := f.head(8)
-	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		if err := f.rewrite(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }); err != nil {
-			return nil, fmt.Errorf("the gzip file is damaged or cut off (%w); export it again", err)
-		}
-		head, err = f.head(8)
-	}
+	head, err := f.unpack()
 	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.Name), ".gz"))
 	switch {
 	case err != nil:
@@ -125,6 +119,18 @@ func (f *File) Read(ctx context.Context, session engine.Session, how How, expect
 		return nil, err
 	}
 	return e, e.adoptNames(expected.Stored)
+}
+
+// unpack returns the first bytes of what the file holds, which may be gzipped.
+func (f *File) unpack() ([]byte, error) {
+	head, err := f.head(8)
+	if !bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		return head, err
+	}
+	if err := f.rewrite(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }); err != nil {
+		return nil, fmt.Errorf("the gzip file is damaged or cut off (%w); export it again", err)
+	}
+	return f.head(8)
 }
 
 var errEmptyFile = errors.New("the file is empty; export it again")

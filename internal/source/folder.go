@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// partitions lists the Parquet files below a folder. As their writers intend, names that begin with _ or . do not count.
-func partitions(folder string) (paths []string, err error) {
-	err = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+// walkVisible visits the files below a folder. As their writers intend, names that begin with _ or . do not count.
+func walkVisible(folder string, visit func(path string) error) error {
+	return filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		hidden := err == nil && filepath.Clean(path) != filepath.Clean(folder) && strings.ContainsAny(entry.Name()[:1], "_.")
 		switch {
 		case hidden && entry.IsDir():
@@ -19,6 +19,13 @@ func partitions(folder string) (paths []string, err error) {
 		case err != nil || hidden || entry.IsDir():
 			return err
 		}
+		return visit(path)
+	})
+}
+
+// partitions lists the Parquet files below a folder.
+func partitions(folder string) (paths []string, err error) {
+	err = walkVisible(folder, func(path string) error {
 		head, err := (&File{path: path}).head(4)
 		if paths = append(paths, path); err == nil && string(head) != "PAR1" {
 			return fmt.Errorf("%s is not Parquet, and a folder of partitions can hold nothing else; track other files by their names", path)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -38,6 +39,9 @@ func (e *Extract) misfit(c *typedColumn) string {
 	if c.target == nil {
 		return ""
 	}
+	if c.isOwn {
+		return "is not a time; write it like 2026-05-31 14:30:00"
+	}
 	kind := strings.ToLower(e.session.TypeName(*c.target))
 	if c.target.Kind == engine.Integer {
 		kind = "integer"
@@ -64,5 +68,5 @@ func (e *Extract) refuseFirst(ctx context.Context, c *typedColumn, condition, ad
 	if err != nil || place == "" {
 		return err
 	}
-	return fmt.Errorf("%s: %.80q in column %q %s", place, value, c.name, advice)
+	return fmt.Errorf("%s: %.80q in column %q %s", place, value, cmp.Or(c.label, c.name), advice)
 }

@@ -49,8 +49,11 @@ func (e *Extract) survey(ctx context.Context, columns []*typedColumn) error {
 }
 
 func (e *Extract) isLarge() bool {
-	info, err := os.Stat(e.file.path)
-	return err == nil && info.Size() > largeFile && !e.isSample
+	size := e.size
+	if info, err := os.Stat(e.file.path); err == nil {
+		size = info.Size()
+	}
+	return size > largeFile && !e.isSample
 }
 
 func (e *Extract) surveyRows(ctx context.Context, columns []*typedColumn, limit int) error {

@@ -57,6 +57,8 @@ func (e *Extract) prepare(wanted map[string]Wanted) []*typedColumn {
 		c := &typedColumn{column: source, target: w.Type, stored: w.Stored, isKey: w.IsKey}
 		columns = append(columns, c)
 		switch {
+		case c.target == nil && c.stored == nil && c.native != nil && c.isExact:
+			c.value = c.cell
 		case c.target == nil:
 		case c.native != nil && keepsNativeType(*c.native, *c.target):
 			c.value = e.convert(c.cell, *c.native, *c.target)

@@ -24,14 +24,8 @@ func (t *tracker) recordFile(ctx context.Context) (*history.Result, error) {
 	if result, err := t.alreadyRecorded(ctx, stored); result != nil || err != nil {
 		return result, err
 	}
-	expected := source.Expected{Stored: stored, Key: t.options.over(t.run.Settings, nil).Key}
-	if last := t.table.Last; last != nil {
-		for _, column := range last.Columns {
-			expected.Previous = append(expected.Previous, column.Name)
-		}
-	}
 	var err error
-	if t.extract, err = t.file.Read(ctx, t.reader, t.how(), expected); err != nil {
+	if t.extract, err = t.file.Read(ctx, t.reader, t.how(), t.expected(stored)); err != nil {
 		return nil, err
 	}
 	if err := t.applyFlags(append(stored, t.extract.Names()...), func() ([][]string, error) { return t.extract.KeyCandidates(ctx) }); err != nil {
@@ -41,8 +35,23 @@ func (t *tracker) recordFile(ctx context.Context) (*history.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return t.recordTyped(ctx, wanted, func(typed *source.Typed) (*history.Result, error) { return t.recordAs(ctx, typed) })
+}
+
+func (t *tracker) expected(stored []string) source.Expected {
+	expected := source.Expected{Stored: stored, Key: t.options.over(t.run.Settings, nil).Key}
+	if last := t.table.Last; last != nil {
+		for _, column := range last.Columns {
+			expected.Previous = append(expected.Previous, column.Name)
+		}
+	}
+	return expected
+}
+
+// recordTyped first takes each cell to be plain, and surveys them if one is not.
+func (t *tracker) recordTyped(ctx context.Context, wanted map[string]source.Wanted, record func(*source.Typed) (*history.Result, error)) (*history.Result, error) {
 	if typed := t.extract.Plain(ctx, wanted); typed != nil {
-		if result, err := t.recordAs(ctx, typed); !source.IsNotPlain(err) {
+		if result, err := record(typed); !source.IsNotPlain(err) {
 			return result, err
 		}
 	}
@@ -50,7 +59,7 @@ func (t *tracker) recordFile(ctx context.Context) (*history.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.recordAs(ctx, typed)
+	return record(typed)
 }
 
 // alreadyRecorded knows a file by its checksum, without reading its rows. The latest

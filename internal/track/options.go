@@ -32,6 +32,7 @@ type Options struct {
 	// Types has entries of the form COLUMN=TYPE.
 	Types   []string
 	Reading source.Options
+	Events  EventOptions
 
 	Partial, Replace, AllowMassDelete, AllowOverwrite, DryRun bool
 }
@@ -163,6 +164,8 @@ type memory struct {
 	Empty []string `json:"empty_columns,omitempty"`
 	// Position is where follow stands in its stream.
 	Position json.RawMessage `json:"position,omitempty"`
+	// Events is how a change log was read, if one was.
+	Events *source.EventOptions `json:"events,omitempty"`
 }
 
 // after returns the memory once a source with these columns was read, some of them empty.

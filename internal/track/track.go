@@ -15,7 +15,18 @@ import (
 )
 
 // Record puts one extract into its table, in a transaction of its own.
-func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (result *history.Result, err error) {
+func Record(ctx context.Context, session engine.Session, extract Extract, options Options) (*history.Result, error) {
+	return withTracker(ctx, session, extract, options, func(t *tracker) (*history.Result, error) {
+		result, err := t.recordExtract(ctx, extract)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.run.Source.Name, err)
+		}
+		return result, nil
+	})
+}
+
+// withTracker notes in the ledger a failure that the history itself did not see.
+func withTracker(ctx context.Context, session engine.Session, extract Extract, options Options, use func(*tracker) (*history.Result, error)) (result *history.Result, err error) {
 	t := &tracker{session: session, options: options, isLast: extract.isLast, record: history.Record, run: history.Run{
 		Table: extract.Table, At: extract.At, Zone: "UTC", Settings: firstSettings(), Source: history.Source{Name: extract.Path},
 		Partial: options.Partial, Replace: options.Replace,
@@ -28,33 +39,40 @@ func Record(ctx context.Context, session engine.Session, extract Extract, option
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, t.reader.Close()) }()
+	result, err = use(t)
+	if err == nil {
+		return result, nil
+	}
+	// What a follower fails to record waits in its slot, and leaves no hole.
+	if !errors.As(err, new(*history.Refusal)) && !errors.As(err, new(WrongCall)) && t.table.Last != nil && extract.followed.Position == nil {
+		cause := errors.New(strings.TrimPrefix(err.Error(), t.run.Source.Name+": "))
+		if errors.Is(err, context.Canceled) {
+			cause = context.Canceled
+		}
+		if again := t.table.NoteRefusal(ctx, t.run, cause); again != nil && again.Error() != cause.Error() {
+			err = errors.Join(err, again)
+		}
+	}
+	return nil, err
+}
+
+func (t *tracker) recordExtract(ctx context.Context, extract Extract) (result *history.Result, err error) {
 	// DuckDB cannot tell the size of a text file, takes it to be small, and would hash
 	// all its columns. The plan is written so that the side to hash comes second.
 	if _, err := t.reader.Exec(ctx, "set disabled_optimizers = 'build_side_probe_side'"); err != nil {
 		return nil, err
 	}
 	if extract.copied != nil {
-		result, err = t.recordCopy(ctx, extract.copied, extract.followed)
-	} else {
-		if t.file = extract.piped; t.file == nil {
-			if t.file, err = source.Open(extract.Path, nil); err != nil {
-				return nil, err
-			}
-		}
-		defer func() { err = errors.Join(err, t.file.Close()) }()
-		t.run.Source = history.Source{Name: t.file.Name, Checksum: t.file.Checksum}
-		result, err = t.recordFile(ctx)
+		return t.recordCopy(ctx, extract.copied, extract.followed)
 	}
-	if err == nil {
-		return result, nil
-	}
-	// What a follower fails to record waits in its slot, and leaves no hole.
-	if !errors.As(err, new(*history.Refusal)) && !errors.As(err, new(WrongCall)) && t.table.Last != nil && extract.followed.Position == nil {
-		if again := t.table.NoteRefusal(ctx, t.run, err); again != nil && again.Error() != err.Error() {
-			err = errors.Join(err, again)
+	if t.file = extract.piped; t.file == nil {
+		if t.file, err = source.Open(extract.Path, nil); err != nil {
+			return nil, err
 		}
 	}
-	return nil, fmt.Errorf("%s: %w", t.run.Source.Name, err)
+	defer func() { err = errors.Join(err, t.file.Close()) }()
+	t.run.Source = history.Source{Name: t.file.Name, Checksum: t.file.Checksum}
+	return t.recordFile(ctx)
 }
 
 // tracker is the recording of one extract.

@@ -71,7 +71,7 @@ from (
 
 {{define "first row"}}
 select n, v
-from (select row_number() over () as n, {{.Value}} as v from ({{.Rows}}))
+from (select {{or .Number "row_number() over ()"}} as n, {{.Value}} as v from ({{.Rows}}))
 where {{.Condition}}
 order by n
 limit 1

@@ -1,0 +1,182 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
+	"asof/internal/suggest"
+)
+
+// readRows takes plain rows with columns for the operation, the time and the sequence.
+func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r EventReading) (err error) {
+	if l.files == nil {
+		err = v.readTable(ctx, l, reader)
+	} else {
+		err = v.joinFiles(ctx, l.files, r)
+	}
+	if err != nil {
+		return err
+	}
+	o, names := &v.Options, v.Names()
+	if o.Operation == "" && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "op") }) {
+		o.Operation = "Op"
+	}
+	onlyLoads := l.files != nil && !slices.ContainsFunc(l.files, func(f *File) bool { return !isFullLoad(f) })
+	if o.Time == "" || o.Operation == "" && !onlyLoads {
+		return NotReached{fmt.Errorf("%s is not Debezium's JSON, so name the columns that give each row's operation and time with --op and --time, "+
+			"and its order with --sequence; the columns are %s", l.Name, strings.Join(names, ", "))}
+	}
+	var own []column
+	for i, name := range append([]string{o.Time, o.Operation}, o.Sequence...) {
+		c := column{cell: v.cast("null", engine.TextType())}
+		if at := slices.IndexFunc(v.columns, func(c column) bool { return SameName(c.name, name) }); at >= 0 {
+			c = v.columns[at]
+		} else if i == 0 || !onlyLoads {
+			return NotReached{fmt.Errorf("%s names %q, which is not a column of %s; %s", []string{"--time", "--op", "--sequence"}[min(i, 2)], name, l.Name, suggest.Hint(name, names))}
+		}
+		c.isExact, own = false, append(own, c)
+	}
+	v.columns = slices.DeleteFunc(v.columns, func(c column) bool {
+		isNamed := func(name string) bool { return SameName(name, c.name) }
+		return slices.ContainsFunc(own, func(o column) bool { return o.name == c.name }) && !slices.ContainsFunc(r.Kept, isNamed)
+	})
+	v.hasArrival = l.files != nil
+	v.addPlace(own[0], own[1], own[2:])
+	return nil
+}
+
+// addPlace gives each row its operation, time and sequence.
+func (v *Events) addPlace(at, operation column, sequence []column) {
+	var parts []string
+	for _, c := range sequence {
+		parts = append(parts, v.text(c))
+	}
+	v.rows = render("rows with their operation", map[string]any{"Rows": v.rows, "Operation": v.text(operation), "Parts": parts})
+	v.addOwn(v.names.Operation, "operation", engine.TextType())
+	v.faults = append(v.faults,
+		fault{when: "operation is null", value: "operation_as_given", says: func(given string) string {
+			return fmt.Sprintf("the operation (%s) is %q; it must be I, U, D or T, or insert, update, delete or truncate", v.Options.Operation, given)
+		}},
+		fault{when: v.text(at) + " is null", value: "''", says: func(string) string { return "the time (" + at.name + ") is empty" }})
+	if at.native == nil || !at.native.IsTime() {
+		at.cell, at.native = render("time or epoch", v.text(at)), nil
+	}
+	v.columns = append(v.columns, column{name: v.names.Time, label: at.name, cell: at.cell, native: at.native, isExact: true, isOwn: true})
+	if v.byTime, v.Ordering = len(sequence) == 0, "time"; v.byTime {
+		return
+	}
+	v.Ordering, v.hasArrival = strings.ToLower(strings.Join(v.Options.Sequence, ", ")), false
+	v.addOwn(v.names.Sequence, "coalesce(sequence, '!')", engine.TextType())
+	v.faults = append(v.faults, fault{when: "sequence is null and not is_load", value: "''", says: func(string) string {
+		return "the sequence (" + strings.Join(v.Options.Sequence, ", ") + ") is empty"
+	}})
+}
+
+// readTable takes a table's values as they are.
+func (v *Events) readTable(ctx context.Context, l *ChangeLog, reader *Reader) (err error) {
+	var dump *engine.Dump
+	query := "select * from " + engine.ParseRelation(l.Table).SQL(reader.target)
+	if l.copied != nil {
+		dump = l.copied.Dump
+	} else if _, err := reader.target.Describe(ctx, query); err != nil {
+		return NotReached{fmt.Errorf("cannot read the table %s: %w", l.Table, err)}
+	} else if reader.own != nil {
+		path, err := l.Scratch.workingPath("table")
+		if err == nil {
+			dump, err = reader.target.Export(ctx, query, path, duckdb.Dialect().Name())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if dump != nil {
+		if query, _, err = reader.Import(ctx, dump, engine.Relation{}, "events"); err != nil {
+			return err
+		}
+	}
+	columns, err := reader.Describe(ctx, query)
+	cells := []string{"false as is_load"}
+	for i, c := range columns {
+		v.columns = append(v.columns, column{name: c.Name, cell: fmt.Sprint("u", i), native: &c.Type, isExact: true})
+		cells = append(cells, reader.Quote(c.Name)+" as "+v.columns[i].cell)
+	}
+	v.rows = "select " + strings.Join(cells, ", ") + " from (" + query + ")"
+	v.place = func(n int64) (string, error) { return fmt.Sprint(l.Name, ": row ", n), nil }
+	return errors.Join(err, v.adoptNames(v.expected.Stored))
+}
+
+// joinFiles puts the files' rows one after the other. A column that a file lacks is empty in its rows.
+func (v *Events) joinFiles(ctx context.Context, files []*File, r EventReading) error {
+	parts, expected := make([]*Extract, len(files)), r.Expected
+	expected.Previous = nil
+	for i, f := range files {
+		part, err := f.Read(ctx, v.session, r.How, expected)
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.Name, err)
+		}
+		for _, c := range part.columns {
+			if at := slices.Index(v.Names(), c.name); at < 0 {
+				expected.Stored = append(slices.Clip(expected.Stored), c.name)
+				v.columns = append(v.columns, column{name: c.name, cell: fmt.Sprint("u", len(v.columns)), native: c.native, unnamed: c.unnamed})
+			} else if known := v.columns[at].native; known == nil || c.native == nil || known.Name != c.native.Name {
+				v.columns[at].native = nil
+			}
+		}
+		if info, err := os.Stat(f.path); err == nil {
+			v.size += info.Size()
+		}
+		if parts[i] = part; i == 0 || part.marksVary {
+			v.usualMark, v.marksVary, v.commaSeparates = part.usualMark, part.marksVary, part.commaSeparates
+		}
+	}
+	queries := make([]string, len(parts))
+	for i, part := range parts {
+		queries[i] = v.cellsOf(part)
+	}
+	v.rows = unionOf(queries)
+	count := func(i int) (rows int64, err error) {
+		err = engine.Scan(ctx, v.session, "select count(*) from ("+parts[i].rows+")", &rows)
+		return rows, parts[i].Explain(err)
+	}
+	v.place = func(n int64) (string, error) {
+		return placeAmong(files, n, count, func(i int, n int64) (string, error) { return parts[i].place(n) })
+	}
+	v.explainFile = func(context.Context) error {
+		for i, f := range files {
+			if _, err := count(i); err != nil {
+				return fmt.Errorf("%s: %w", f.Name, err)
+			}
+		}
+		return nil
+	}
+	return nil
+}
+
+func (v *Events) cellsOf(part *Extract) string {
+	cells := []string{fmt.Sprint(isFullLoad(part.file), " as is_load")}
+	for _, c := range v.columns {
+		cell := v.cast("null", *cmp.Or(c.native, new(engine.TextType())))
+		if at := slices.Index(part.Names(), c.name); at >= 0 {
+			if cell = part.columns[at].cell; c.native == nil && part.columns[at].native != nil {
+				cell = part.text(part.columns[at])
+			}
+		}
+		cells = append(cells, cell+" as "+c.cell)
+	}
+	return "select " + strings.Join(cells, ", ") + " from (" + part.rows + ")"
+}
+
+// unionOf nests by halves, because a chain of thousands would be too deep for the parser.
+func unionOf(queries []string) string {
+	if half := len(queries) / 2; half > 0 {
+		return "(" + unionOf(queries[:half]) + ")\nunion all\n(" + unionOf(queries[half:]) + ")"
+	}
+	return queries[0]
+}
