@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	truthFile = "truth/account_periods.csv"
+	truthFile   = "truth/account_periods.csv"
+	changesFile = "data/account_changes.jsonl"
 	// One event in this many is delivered twice.
 	eventsPerRepeat = 100
 )
@@ -34,7 +35,7 @@ func writeData(dir string, seed uint64) error {
 			return err
 		}
 	}
-	return nil
+	return os.WriteFile(filepath.Join(dir, changesFile), changeLog(accounts), 0o666)
 }
 
 func (t table) write(path string) error {

@@ -1,7 +1,8 @@
 // Package demo is the worked example: a year of a SaaS business, built as a dbt project and scored against the truth.
 //
 // Write makes up the year (business.go) and writes it beside the project (data.go). Replay takes
-// the snapshots and builds. Score (score.go, score.sql) returns a Report, which print.go prints.
+// the snapshots and builds. Score (score.go, score.sql) applies the change log
+// (changes.go) and returns a Report, which print.go prints.
 package demo
 
 import (

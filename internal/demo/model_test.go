@@ -68,6 +68,9 @@ func CheckAgainstModel(t *testing.T, r Report) {
 	if m := r.method(type2); m.MisplacedInvoices != 0 {
 		t.Errorf("Type 2 misplaces %d invoices", m.MisplacedInvoices)
 	}
+	if m := r.method("type2_log"); m.MisplacedEvents != 0 || *m.History != (History{Versions: r.Accounts + r.Changes}) {
+		t.Errorf("the change log misplaces %d events, and its history is %+v", m.MisplacedEvents, *m.History)
+	}
 	type fact struct {
 		account, tier int
 		at            time.Time

@@ -137,7 +137,7 @@ func (r Report) printHistories(out Lines) error {
 	const heading = "The history"
 	methods := slices.DeleteFunc(slices.Clone(r.Methods), func(m Method) bool { return m.History == nil })
 	return errors.Join(
-		line(out, heading, "changes that no extract saw", methods, func(m Method) string { return count(m.History.UnseenChanges) }),
+		line(out, heading, "changes that it never saw", methods, func(m Method) string { return count(m.History.UnseenChanges) }),
 		line(out, heading, "  of which trials", methods, func(m Method) string { return count(m.History.UnseenTrials) }),
 		line(out, heading, "versions", methods, func(m Method) string { return count(m.History.Versions) }),
 		line(out, heading, "  equal to the one before", methods, func(m Method) string { return count(m.History.RepeatedVersions) }),

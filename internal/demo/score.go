@@ -58,6 +58,8 @@ type recipe struct {
 	Versions string
 	// Every is the time between extracts, for a method that keeps a history.
 	Every string
+	// FromLog is set for the history that a change log gives.
+	FromLog bool
 	// InFacts is set if the project's fact tables were joined by this method.
 	InFacts bool
 }
@@ -75,6 +77,9 @@ func recipes() []recipe {
 	}, {
 		Method:   Method{Name: "type2_daily", Title: "daily", Meaning: "Type 2 as it would be with an extract every day"},
 		Versions: "extracted rows", Every: "1 day",
+	}, {
+		Method:   Method{Name: "type2_log", Title: "log", Meaning: "Type 2 from the database's change log, with no extracts"},
+		Versions: "applied changes", FromLog: true,
 	}}
 }
 
@@ -125,6 +130,9 @@ func (r *Report) read(ctx context.Context, session engine.Session) (err error) {
 	if r.TrueRevenue, err = byPlan(ctx, session, render("true revenue", nil)); err != nil {
 		return err
 	}
+	if err := applyChanges(ctx, session); err != nil {
+		return fmt.Errorf("cannot apply the change log: %w", err)
+	}
 	for _, recipe := range recipes() {
 		method, err := recipe.score(ctx, session)
 		if err != nil {
@@ -141,7 +149,7 @@ func (r recipe) score(ctx context.Context, session engine.Session) (m Method, er
 		return m, err
 	}
 	err = engine.Scan(ctx, session, render("misplaced", r), &m.MisplacedInvoices, &m.MisplacedRevenue, &m.MisplacedEvents)
-	if err != nil || r.Every == "" {
+	if err != nil || r.Every == "" && !r.FromLog {
 		return m, err
 	}
 	h := new(History)

@@ -39,6 +39,10 @@ select account_id, plan, status, dbt_valid_from as valid_from from main_snapshot
 select account_id, plan, status, dbt_valid_from as valid_from from main_snapshots.accounts_history_check
 {{end}}
 
+{{define "applied changes"}}
+select account_id, plan, status, dbt_valid_from as valid_from from accounts_from_log
+{{end}}
+
 {{/* A timestamp snapshot keeps each row that an extract shows. A test holds this against 365 real runs. */}}
 {{define "extracted rows"}}
 select account_id, plan, status, valid_from from truth where {{template "is extracted" .}}
@@ -91,6 +95,8 @@ from (
 ), (
   select count(*), count(*) filter (cause = 'trial')
   from truth
-  where cause <> 'signup' and not {{template "is extracted" .}}
+  where cause <> 'signup' and not {{if .FromLog -}}
+  exists (select 1 from ({{include .Versions .}}) as v where (v.account_id, v.plan, v.valid_from) = (truth.account_id, truth.plan, truth.valid_from))
+  {{- else}}{{template "is extracted" .}}{{end}}
 )
 {{end}}
