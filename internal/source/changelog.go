@@ -70,9 +70,9 @@ type Events struct {
 	faults    []fault
 	// byTime is set if there is no sequence, and hasArrival if events at one time have an order even so.
 	byTime, hasArrival bool
-	// explainFile finds the file that an engine could not read.
-	explainFile func(context.Context) error
-	scratch     string
+	// countRows, if set, reads each file on its own, and so finds one that cannot be read.
+	countRows func() error
+	scratch   string
 }
 
 // fault is a way in which an event can be malformed. Value is what the message shows of it.
@@ -239,8 +239,8 @@ func (v *Events) Locate(ctx context.Context, err error) error {
 	if !errors.As(err, new(*engine.Error)) {
 		return err
 	}
-	if v.explainFile != nil {
-		if explained := v.explainFile(ctx); explained != nil {
+	if v.countRows != nil {
+		if explained := v.countRows(); explained != nil {
 			return explained
 		}
 	}
@@ -268,20 +268,14 @@ func (v *Events) Close(ctx context.Context) (err error) {
 	return err
 }
 
-// placeAmong words where the n-th row of some files stands. It takes the number of rows in each.
-func placeAmong(files []*File, n int64, rows func(file int) (int64, error), place func(file int, n int64) (string, error)) (string, error) {
-	for i, f := range files {
-		count, err := rows(i)
-		if err != nil {
-			return "", err
-		}
-		if n <= count || i == len(files)-1 {
-			within, err := place(i, n)
-			return f.Name + ": " + within, err
-		}
-		n -= count
+// placeAmong words where the n-th row of some files stands. It takes the number of rows up to the end of each.
+func placeAmong(files []*File, ends []int64, n int64, place func(file int, n int64) (string, error)) (string, error) {
+	i, _ := slices.BinarySearch(ends, n)
+	if i = min(i, len(files)-1); i > 0 {
+		n -= ends[i-1]
 	}
-	return fmt.Sprint("row ", n), nil
+	within, err := place(i, n)
+	return files[i].Name + ": " + within, err
 }
 
 // isFullLoad knows the files in which AWS DMS copies a table. Their rows have no operation and no sequence.

@@ -141,20 +141,23 @@ func (v *Events) joinFiles(ctx context.Context, files []*File, r EventReading) e
 		queries[i] = v.cellsOf(part)
 	}
 	v.rows = unionOf(queries)
-	count := func(i int) (rows int64, err error) {
-		err = engine.Scan(ctx, v.session, "select count(*) from ("+parts[i].rows+")", &rows)
-		return rows, parts[i].Explain(err)
-	}
-	v.place = func(n int64) (string, error) {
-		return placeAmong(files, n, count, func(i int, n int64) (string, error) { return parts[i].place(n) })
-	}
-	v.explainFile = func(context.Context) error {
-		for i, f := range files {
-			if _, err := count(i); err != nil {
-				return fmt.Errorf("%s: %w", f.Name, err)
+	ends := make([]int64, len(parts))
+	v.countRows = func() error {
+		var all int64
+		for i, part := range parts {
+			if err := engine.Scan(ctx, v.session, "select count(*) from ("+part.rows+")", &ends[i]); err != nil {
+				return fmt.Errorf("%s: %w", files[i].Name, part.Explain(err))
 			}
+			all += ends[i]
+			ends[i] = all
 		}
 		return nil
+	}
+	v.place = func(n int64) (string, error) {
+		if err := v.countRows(); err != nil {
+			return "", err
+		}
+		return placeAmong(files, ends, n, func(i int, n int64) (string, error) { return parts[i].place(n) })
 	}
 	return nil
 }

@@ -156,9 +156,8 @@ func (d *debezium) stage(ctx context.Context, files []*File, position []string) 
 		}
 	}
 	d.number, d.size = "n", 200*counts[len(counts)-1]
-	rows := func(i int) (int64, error) { return counts[i] - slices.Concat([]int64{0}, counts)[i], nil }
 	d.place = func(n int64) (string, error) {
-		return placeAmong(files, n, rows, func(i int, n int64) (string, error) { return texts[i].place(n) })
+		return placeAmong(files, counts, n, func(i int, n int64) (string, error) { return texts[i].place(n) })
 	}
 	return nil
 }

@@ -2,10 +2,9 @@
 select * from ({{.Rows}}) where case when {{join .Faults " or "}} then error('asof: a malformed event') else true end
 {{end}}
 
-{{/* The row before an update, which Delta Lake also writes, tells nothing new. */}}
 {{define "rows with their operation"}}
 select *,
-  case when lower(operation_as_given) in ('u', 'i', 'c', 'r', 'update', 'insert', 'create', 'read', 'upsert', 'update_postimage') then 'upsert'
+  case when lower(operation_as_given) in ('u', 'i', 'c', 'r', 'update', 'insert', 'create', 'read', 'upsert') then 'upsert'
     when lower(operation_as_given) in ('d', 'delete') then 'delete'
     when lower(operation_as_given) in ('t', 'truncate') then 'truncate'
     when operation_as_given is null and is_load then 'upsert' end as operation
@@ -14,7 +13,6 @@ from (
     {{- range $i, $part := .Parts}}{{if $i}} || ' ' ||{{else}},{{end}} {{template "sortable" .}}{{end}}{{if .Parts}} as sequence{{end}}
   from ({{.Rows}})
 )
-where lower(operation_as_given) is distinct from 'update_preimage'
 {{end}}
 
 {{/*
