@@ -1,4 +1,4 @@
-.PHONY: build example test lint bench
+.PHONY: build example test test-trino lint bench
 
 build:
 	go build -o asof ./cmd/asof
@@ -12,6 +12,12 @@ test:
 		echo "The tests on PostgreSQL need its server: apt install postgresql, brew install postgresql, or conda-forge's postgresql."
 	@command -v chromium >/dev/null || echo "The test of the web page needs chromium on the PATH."
 	go test -timeout 20m ./...
+
+# TRINO_TESTS='-rapid.checks 20' repeats every run and searches further, which takes an hour or so.
+TRINO_TESTS ?= -short -rapid.checks 2
+test-trino:
+	scripts/with-trino sh -c 'go test -count 1 -timeout 3h ./internal/engine/trino -parallel 3 $(TRINO_TESTS) && \
+		go test -count 1 ./internal/cli -run OnTrino'
 
 lint:
 	go vet ./...

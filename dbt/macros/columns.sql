@@ -29,9 +29,9 @@
 
 {# Casts a date, a text or a time in nanoseconds, whose range ends in 2262. #}
 {% macro as_time(name, types, qualifier='') %}
-  {% set fits = asof.type_of(name, types) in [none, 'timestamp', 'timestamp without time zone', 'timestamp with time zone'] %}
+  {% set fits = modules.re.fullmatch('timestamp(\\(\\d\\))?( with(out)? time zone)?', asof.type_of(name, types) or 'timestamp') %}
   {% set value = asof.qualified(qualifier, name) %}
-  {{ return(value if fits else 'cast(' ~ value ~ ' as timestamp)') }}
+  {{ return(value if fits else 'cast(' ~ value ~ ' as timestamp(6))') }}
 {% endmacro %}
 
 

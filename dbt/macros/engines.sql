@@ -4,6 +4,18 @@
 {% macro raise(message) %}{{ return(adapter.dispatch('raise', 'asof')(message)) }}{% endmacro %}
 {% macro default__raise(message) %}cast({{ message }} as boolean){% endmacro %}
 {% macro duckdb__raise(message) %}error({{ message }}){% endmacro %}
+{% macro trino__raise(message) %}cast(fail({{ message }}) as boolean){% endmacro %}
+
+
+{% macro md5(text) %}{{ return(adapter.dispatch('md5', 'asof')(text)) }}{% endmacro %}
+{% macro default__md5(text) %}md5({{ text }}){% endmacro %}
+{% macro trino__md5(text) %}lower(to_hex(md5(to_utf8({{ text }})))){% endmacro %}
+
+
+{# A time in a form whose text does not depend on the session's zone. #}
+{% macro epoch(time) %}{{ return(adapter.dispatch('epoch', 'asof')(time)) }}{% endmacro %}
+{% macro default__epoch(time) %}extract(epoch from {{ time }}){% endmacro %}
+{% macro trino__epoch(time) %}to_iso8601({{ time }}){% endmacro %}
 
 
 {# An equality that holds for two NULLs, and that a hash join can use. #}
@@ -13,6 +25,10 @@
 {# Arrays compare NULLs as equal, but only within one type. Each case gives its side the common type, and is folded away. #}
 {% macro postgres__same(left, right) -%}
   array[case when true then {{ left }} else {{ right }} end] = array[case when false then {{ left }} else {{ right }} end]
+{%- endmacro %}
+
+{% macro trino__same(left, right) -%}
+  filter(array[{{ left }}], part -> part is not null) = filter(array[{{ right }}], part -> part is not null)
 {%- endmacro %}
 
 

@@ -50,8 +50,7 @@
 {% endmacro %}
 
 
-{# The text of an instant depends on the session's zone, and this does not. #}
-{% macro epoch_of(start) %}extract(epoch from nullif({{ start }}, timestamp '0001-01-01')){% endmacro %}
+{% macro epoch_of(start) %}{{ asof.epoch('nullif(' ~ start ~ ", timestamp '0001-01-01')") }}{% endmacro %}
 
 
 {% macro far_end_as_null(stop, far="timestamp '2099-12-31'") -%}

@@ -27,7 +27,7 @@ where not {{ history.is_marker }}
   {% set parts = [] %}
   {% for value in values %}
     {% set text = 'cast(' ~ value ~ ' as varchar)' %}
-    {% do parts.append('coalesce(length(' ~ text ~ ") || ':' || " ~ text ~ ", '-')") %}
+    {% do parts.append('coalesce(cast(length(' ~ text ~ ") as varchar) || ':' || " ~ text ~ ", '-')") %}
   {% endfor %}
-  {{ return('md5(' ~ parts | join(' || ') ~ ')') }}
+  {{ return(asof.md5(parts | join(' || '))) }}
 {% endmacro %}

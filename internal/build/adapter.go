@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"asof/internal/engine"
+	"asof/internal/engine/trino"
 	"asof/internal/project/api"
 )
 
@@ -17,9 +18,15 @@ type adapter struct {
 	// hasOneDatabase is set if a connection reaches no other, and longestName if longer names are cut short.
 	hasOneDatabase bool
 	longestName    int
+	// lacksTransactions is set if each statement commits by itself.
+	lacksTransactions bool
 
 	// createTable gives the words before and after a new table's name and columns. It may be nil.
 	createTable func(*job) (before, after string)
+	// viewWords stand after a new view's name, and finishHistory follows a history's first run. Both may be nil.
+	viewWords, finishHistory func(*job) string
+	// keepsStored tells a table that is not to be built again. It may be nil.
+	keepsStored func(*job) bool
 	// replacesAnyView is set if "create or replace view" takes a query with other columns.
 	replacesAnyView bool
 	// setsAside is set if the old relation is renamed, and dropped only after the commit.
@@ -30,7 +37,10 @@ type adapter struct {
 	checkDrop func(*job, context.Context, api.Relation) error
 
 	// indexMethod is the usual one, where there are several.
-	indexMethod string
+	indexMethod  string
+	lacksIndexes bool
+	// constraints are the types that the engine has, unless it has all.
+	constraints []string
 	// granted is the template that lists a table's grants. It is empty if there are no users.
 	granted string
 	// keepsPromise tells the types that differ in name, and that a contract takes for the same.
@@ -49,6 +59,8 @@ type adapter struct {
 
 	// readsSeeds is set if the engine can read a seed's file itself.
 	readsSeeds bool
+	// seedTypes respells the types that a seed's cells may be found to have.
+	seedTypes map[string]string
 	// plainJSON is the format that respells a JSON value, so that equal ones are spelt alike.
 	plainJSON string
 	// onlyReading runs a user's statements so that they cannot write.
@@ -58,6 +70,8 @@ type adapter struct {
 // adapterFor takes a target's type. With one that asof has no engine for, nothing is ever built.
 func adapterFor(target string) adapter {
 	switch target {
+	case trino.Name:
+		return trinoAdapter()
 	case api.Postgres:
 		return postgresAdapter()
 	default:

@@ -108,6 +108,10 @@ func (j *job) constraints(of *document.Value) ([]string, error) {
 	var spelt []string
 	for _, constraint := range of.Get("constraints").Items() {
 		columns, expression := inParentheses(constraint.Get("columns").Texts()), constraint.Get("expression").Text()
+		if kind, has := constraint.Get("type").Text(), j.adapter.constraints; has != nil && !slices.Contains(has, kind) {
+			j.project.Warn(constraint.Errorf("%s has no constraint of type %s, so it has no effect", j.adapter.title, kind))
+			continue
+		}
 		var words []string
 		if name := constraint.Get("name").Text(); name != "" && of == j.node.Properties {
 			words = []string{"constraint", name}

@@ -19,6 +19,10 @@ type index struct {
 
 func (j *job) indexes() ([]index, error) {
 	var all []index
+	if config := j.config.Get("indexes"); j.adapter.lacksIndexes && config.Bool(false) {
+		j.project.Warn(config.Errorf("%s has no indexes, so these have no effect", j.adapter.title))
+		return nil, nil
+	}
 	for _, config := range j.config.Get("indexes").Items() {
 		i := index{columns: strings.Join(config.Get("columns").Texts(), ", "), unique: config.Get("unique").Bool(false), config: config}
 		if i.columns == "" {

@@ -176,7 +176,11 @@ func (j *job) transaction(ctx context.Context, work ...step) error {
 	if err := j.clearLeftovers(ctx); err != nil {
 		return err
 	}
-	if err := j.session.Begin(ctx, j.place()); err != nil {
+	locked := j.place()
+	if j.adapter.lacksTransactions {
+		locked = engine.Relation{}
+	}
+	if err := j.session.Begin(ctx, locked); err != nil {
 		return err
 	}
 	err := steps(ctx, slices.Concat([]step{j.begin}, work, []step{j.end, j.session.Commit})...)

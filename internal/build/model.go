@@ -19,10 +19,21 @@ func (j *job) replaceWithView(ctx context.Context, query string) error {
 			return err
 		}
 	}
-	return j.createAs(ctx, "create or replace view "+j.table()+" as", query)
+	return j.createAs(ctx, "create or replace view "+j.table()+j.words(j.adapter.viewWords)+" as", query)
+}
+
+// words are none where the adapter has no such function.
+func (j *job) words(spell func(*job) string) string {
+	if spell == nil {
+		return ""
+	}
+	return spell(j)
 }
 
 func (j *job) buildTable(ctx context.Context) error {
+	if keeps := j.adapter.keepsStored; keeps != nil && j.stored == "table" && keeps(j) {
+		return j.transaction(ctx)
+	}
 	return j.transaction(ctx, j.checkContract, j.replaceTable, j.createIndexes)
 }
 

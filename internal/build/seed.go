@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type seedLoad struct {
 	// columns are the names as SQL.
 	columns []string
 	types   []seedType
+	// clearing empties a table that is kept. It waits until the rows are known to load, where nothing can be rolled back.
+	clearing []string
 }
 
 func (j *job) loadSeed(ctx context.Context) error {
@@ -52,7 +55,8 @@ func (j *job) loadSeed(ctx context.Context) error {
 	if j.stored == "" || j.isFullRefresh() {
 		return j.transaction(ctx, j.makeWay, s.create, s.fill, j.createIndexes)
 	}
-	return j.transaction(ctx, s.empty, func(ctx context.Context) error {
+	s.clearing = []string{"delete from " + s.table()}
+	return j.transaction(ctx, s.checkStored, func(ctx context.Context) error {
 		if err := s.fill(ctx); err != nil {
 			return fmt.Errorf("%w\nif the seed's columns or their types have changed, pass --full-refresh", err)
 		}
@@ -63,13 +67,14 @@ func (j *job) loadSeed(ctx context.Context) error {
 func (s seedLoad) create(ctx context.Context) error {
 	definitions := make([]string, len(s.columns))
 	for i, column := range s.columns {
-		definitions[i] = column + " " + s.types[i].sql
+		definitions[i] = column + " " + cmp.Or(s.adapter.seedTypes[s.types[i].sql], s.types[i].sql)
 	}
-	return s.exec(ctx, "create table "+s.table()+columnList(definitions))
+	before, after := s.tableWords()
+	return s.exec(ctx, before+s.table()+columnList(definitions)+after)
 }
 
-// empty keeps the table, as dbt does, and so its types.
-func (s seedLoad) empty(ctx context.Context) error {
+// checkStored is for a table that is kept, as in dbt, and so its types.
+func (s seedLoad) checkStored(ctx context.Context) error {
 	stored, err := s.describe(ctx, s.table())
 	if err != nil {
 		return err
@@ -79,7 +84,7 @@ func (s seedLoad) empty(ctx context.Context) error {
 			return fmt.Errorf("%s now has fractions, which its table's %s would round; pass --full-refresh", name, column.Type.Name)
 		}
 	}
-	return s.exec(ctx, "delete from "+s.table())
+	return nil
 }
 
 func (s seedLoad) fill(ctx context.Context) error {
@@ -92,6 +97,9 @@ func (s seedLoad) fill(ctx context.Context) error {
 // copy lets DuckDB read the file, as dbt-duckdb does, so that each cell gets the same value.
 func (s seedLoad) copy(ctx context.Context) error {
 	path, err := filepath.Abs(s.node.FilePath())
+	if err == nil {
+		err = s.exec(ctx, s.clearing...)
+	}
 	if err != nil {
 		return err
 	}
@@ -111,8 +119,11 @@ func (s seedLoad) copy(ctx context.Context) error {
 // bulkLoad hands the engine the cells as asof has read them.
 func (s seedLoad) bulkLoad(ctx context.Context) (err error) {
 	dump := &engine.Dump{Rows: s.result.Rows}
-	if dump.Columns, err = s.session.Describe(ctx, "select "+strings.Join(s.columns, ", ")+" from "+s.table()); err != nil || dump.Rows == 0 {
+	if dump.Columns, err = s.session.Describe(ctx, "select "+strings.Join(s.columns, ", ")+" from "+s.table()); err != nil {
 		return err
+	}
+	if dump.Rows == 0 {
+		return s.exec(ctx, s.clearing...)
 	}
 	for i, column := range dump.Columns {
 		hasOffset := func(row []string) bool { return s.types[i].sql == "timestamp" && endsInOffset.MatchString(row[i]) }
@@ -131,7 +142,7 @@ func (s seedLoad) bulkLoad(ctx context.Context) (err error) {
 	}
 	query, scratch, err := s.session.Import(ctx, dump, s.place(), "seed")
 	if err == nil {
-		err = s.exec(ctx, "insert into "+s.table()+" "+inParentheses(s.columns)+" "+query)
+		err = s.exec(ctx, append(s.clearing, "insert into "+s.table()+" "+inParentheses(s.columns)+" "+query)...)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot load the seed: %w", err)

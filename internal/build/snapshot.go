@@ -42,7 +42,7 @@ func (j *job) takeSnapshot(ctx context.Context) error {
 		Before:          j.begin,
 		After: func(ctx context.Context) error {
 			if j.stored == "" {
-				return steps(ctx, j.createIndexes, j.end)
+				return steps(ctx, j.createIndexes, func(ctx context.Context) error { return j.execUsers(ctx, j.words(j.adapter.finishHistory)) }, j.end)
 			}
 			return j.end(ctx)
 		},

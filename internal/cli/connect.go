@@ -14,6 +14,7 @@ import (
 	"asof/internal/engine"
 	"asof/internal/engine/duckdb"
 	"asof/internal/engine/postgres"
+	"asof/internal/engine/trino"
 )
 
 const defaultDatabase = "asof.duckdb"
@@ -23,7 +24,7 @@ type databaseFlags struct {
 }
 
 func (f *databaseFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.path, "db", "", "DuckDB `FILE` or postgres:// URL of the histories (ASOF_DB; default "+defaultDatabase+")")
+	flags.StringVar(&f.path, "db", "", "DuckDB `FILE`, or postgres:// or trino:// URL, of the histories (ASOF_DB; default "+defaultDatabase+")")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "spill to disk past this `SIZE`, such as 2GB (ASOF_MEMORY_LIMIT; default 80% of RAM)")
 }
 
@@ -99,6 +100,13 @@ func serverAt(address string) *server {
 		{postgres.Dialect().Name(), postgres.IsURL, func(ctx context.Context, address string, waiting func(engine.Relation)) (engine.Database, error) {
 			return postgres.Open(ctx, address, postgres.Options{Waiting: waiting})
 		}},
+		{trino.Name, trino.IsURL, func(ctx context.Context, address string, waiting func(engine.Relation)) (engine.Database, error) {
+			options, err := trino.ParseURL(address)
+			if options.Waiting = waiting; err != nil {
+				return nil, err
+			}
+			return trino.Open(ctx, options)
+		}},
 	} {
 		if s.isURL(address) {
 			return &s
@@ -113,7 +121,7 @@ func (a *app) openFile(ctx context.Context, how access) (engine.Database, error)
 		return s.open(ctx, path, a.sayWaitingFor)
 	}
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
-		return nil, errors.New("--db takes the path of a DuckDB file or a postgres:// URL; asof has no engine for " + scheme + ":// addresses")
+		return nil, errors.New("--db takes the path of a DuckDB file, or a postgres:// or trino:// URL; asof has no engine for " + scheme + ":// addresses")
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if isMeantForServer(path) {
@@ -138,7 +146,7 @@ func (a *app) openFile(ctx context.Context, how access) (engine.Database, error)
 
 // isMeantForServer keeps libpq's keywords or a mistyped URL, and a password in them, from becoming a file's name.
 func isMeantForServer(path string) bool {
-	return regexp.MustCompile(`(?i)^postgres(ql)?:|(^|[\s;])(host|hostaddr|dbname|user|password|service)\s*=`).MatchString(path)
+	return regexp.MustCompile(`(?i)^(postgres(ql)?|trino):|(^|[\s;])(host|hostaddr|dbname|user|password|service)\s*=`).MatchString(path)
 }
 
 func (a *app) sayWaitingFor(table engine.Relation) {

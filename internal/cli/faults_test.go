@@ -30,7 +30,7 @@ func killAtSomeTime(s *site, usual effort, chance *rand.Rand, args []string) out
 	command := s.command(args...)
 	return run(command, func(func() string) {
 		time.Sleep(time.Duration(float64(usual.time) * max(chance.Float64(), chance.Float64()))) // the writes come late
-		_ = command.Process.Kill() // if it has ended, the status tells
+		_ = command.Process.Kill()                                                               // if it has ended, the status tells
 	})
 }
 

@@ -58,6 +58,8 @@ func (a *app) init(ctx context.Context, source, next string, options track.Optio
 	isFile := err == nil && !info.IsDir()
 	onServer := postgres.IsURL(database)
 	switch _, missing := os.Stat(database); {
+	case !onServer && serverAt(database) != nil:
+		return fmt.Errorf("asof init writes projects for DuckDB and PostgreSQL, and not for %s; begin one with 'dbt init'", serverAt(database).name)
 	case onServer && isFile:
 		return fmt.Errorf("a dbt project on PostgreSQL cannot read the file %s; load it into a table and name that, or use 'asof track'", source)
 	case onServer:

@@ -55,7 +55,7 @@ func (s *suite) cases(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range cases {
-		t.Run(c.Name, func(t *testing.T) { c.try(s.newPlace(t)) })
+		s.run(t, c.Name, c.try)
 	}
 }
 
@@ -67,6 +67,10 @@ func (c snapshotCase) try(p *place) {
 			columns = step.Columns
 		}
 		run := p.run(settingsOf(p.t, config), step.At, p.values(columns, plainRows(step.Rows)...))
+		if _, isStorable := p.session.Storable(p.session.ParseType("json")); !isStorable && slices.Contains(columns, "v json") {
+			p.refused(run, `"v" is json`, "cast it")
+			return
+		}
 		if step.Refused != nil {
 			p.refused(run, step.Refused...)
 		} else {
@@ -76,9 +80,9 @@ func (c snapshotCase) try(p *place) {
 
 	meta := settingsOf(p.t, c.Config).Meta
 	stored := map[string]string{
-		"dbt_valid_from": "cast(" + meta.ValidFrom + " as timestamp)",
-		"dbt_valid_to":   "cast(" + meta.ValidTo + " as timestamp)",
-		"dbt_updated_at": "cast(" + meta.UpdatedAt + " as timestamp)",
+		"dbt_valid_from": "cast(" + meta.ValidFrom + " as " + p.typeName("timestamp") + ")",
+		"dbt_valid_to":   "cast(" + meta.ValidTo + " as " + p.typeName("timestamp") + ")",
+		"dbt_updated_at": "cast(" + meta.UpdatedAt + " as " + p.typeName("timestamp") + ")",
 		"dbt_is_deleted": meta.IsDeleted,
 	}
 	var selected []string
@@ -89,7 +93,7 @@ func (c snapshotCase) try(p *place) {
 		selected = append(selected, stored[name])
 	}
 	want := plainRows(c.History.Rows)
-	if c.IDs != nil {
+	if c.IDs != nil && !p.padsFractions() {
 		selected = append(selected, meta.ID)
 		for i := range want {
 			want[i] = append(want[i], c.IDs[i])

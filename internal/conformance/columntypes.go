@@ -66,7 +66,7 @@ func typesAmongMany(p *place) {
 		return p.customers(lines...)
 	}
 	p.record(p.run(everyType(), feb, source("1 web a free north small")))
-	p.exec("create unique index by_version on HISTORY (dbt_scd_id)")
+	p.index("create unique index by_version on HISTORY (dbt_scd_id)")
 	p.record(p.run(everyType(), mar, source("1 ads b free south large")))
 	p.expect(typedRows+" where id = 1", words(
 		"1 web b free south north 2026-03-01 small large ∅ 2026-02-01", "1 web b free south north 2026-03-01 large large small 2026-03-01")...)
@@ -136,7 +136,7 @@ func currentTable(p *place) {
 	s.CurrentTable, s.CurrentColumns = "now", []string{"PLAN"}
 	p.record(p.run(s, feb, p.customers("1 web a free north small", "2 web z free north small")))
 	p.record(p.run(s, mar, p.customers("1 web a team north small", "3 web y free north small")))
-	p.expect("select * from CURRENT", []string{"1", "team", md5Of("1|" + mar), mar}, []string{"3", "free", md5Of("3|" + mar), mar})
+	p.expect("select * from CURRENT", []string{"1", "team", p.id("1|" + mar), mar}, []string{"3", "free", p.id("3|" + mar), mar})
 	s.CurrentColumns = []string{"email"}
 	p.record(p.run(s, apr, p.customers("1 web a team north small", "3 web y free north small")))
 	p.expect("select id, email from CURRENT", words("1 a", "3 y")...)

@@ -22,7 +22,7 @@ func (s *suite) eventRules(t *testing.T) {
 		"a dropped history drops its log":  droppedLog,
 		"a batch without events is a mark": emptyBatch,
 	} {
-		t.Run(name, func(t *testing.T) { test(s.newPlace(t)) })
+		s.run(t, name, test)
 	}
 }
 

@@ -40,4 +40,10 @@ func (p *place) expectInvariants(key string) {
 		[]string{"0", "0", "0"})
 }
 
-func md5Of(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }
+// id is the hash of a text that may end in a whole second.
+func (p *place) id(text string) string {
+	if strings.Contains(text, ":") && p.padsFractions() {
+		text += ".000000"
+	}
+	return fmt.Sprintf("%x", md5.Sum([]byte(text)))
+}

@@ -28,8 +28,8 @@ func lateAmongDbt(p *place) {
 	}
 	p.expect("select id, v, dbt_scd_id, dbt_valid_from, dbt_valid_to from HISTORY",
 		[]string{"1", "a", "x", jan, apr}, []string{"1", "b", "y", apr, null},
-		[]string{"2", "a", "z", jan, feb}, []string{"2", "c", md5Of("2|" + feb), feb, mar}, []string{"2", "a", md5Of("2|" + mar), mar, null},
-		[]string{"3", "a", md5Of("3|" + feb), feb, null})
+		[]string{"2", "a", "z", jan, feb}, []string{"2", "c", p.id("2|" + feb), feb, mar}, []string{"2", "a", p.id("2|" + mar), mar, null},
+		[]string{"3", "a", p.id("3|" + feb), feb, null})
 }
 
 func lateAmongDamage(p *place) {

@@ -54,7 +54,7 @@ func (s *suite) rules(t *testing.T) {
 		"a dropped history begins anew":             droppedHistory,
 		"a table that dbt began continues in place": handover,
 	} {
-		t.Run(name, func(t *testing.T) { test(s.newPlace(t)) })
+		s.run(t, name, test)
 	}
 }
 
@@ -114,7 +114,9 @@ func atomicity(p *place) {
 	p.record(p.run(checkAll(), feb, p.pairs("1a", "2a")))
 	before, failure := p.everything(), errors.New("the hook failed")
 	run := p.run(checkAll(), mar, p.values([]string{"id bigint", "v varchar", "w date"}, []string{"1", "b", "2026-01-01"}))
-	run.After = func(context.Context) error { return failure }
+	if run.After = func(context.Context) error { return failure }; p.session.Name() == "trino" {
+		run.Before = run.After // what follows the one statement that commits cannot take it back
+	}
 	if _, err := history.Record(p.t.Context(), p.session, run); !errors.Is(err, failure) || p.everything() != before {
 		p.t.Errorf("got %v and\n%s", err, p.everything())
 	}
@@ -164,18 +166,18 @@ func dateMetaColumns(p *place) {
 	columns := []string{"id integer", "v varchar", "changed date"}
 	p.record(p.run(s, feb, p.values(columns, []string{"1", "a", "2026-01-05"}, []string{"2", "a", "2026-01-05"})))
 	p.record(p.run(s, "2026-02-20 10:30", p.values(columns, []string{"1", "b", "2026-02-14"}, []string{"2", "a", "2026-01-05"})))
-	p.expect("select dbt_valid_from, dbt_scd_id from HISTORY where v = 'b'", []string{"2026-02-14", md5Of("1|2026-02-14")})
+	p.expect("select dbt_valid_from, dbt_scd_id from HISTORY where v = 'b'", []string{"2026-02-14", p.id("1|2026-02-14")})
 	p.record(p.run(s, "2026-03-01 10:30", p.values(columns, []string{"1", "b", "2026-02-14"})))
 	p.expect(intervals+" where id = 2", []string{"2", "a", "2026-01-05 00:00:00", "2026-03-01 10:30:00"})
 }
 
 func widenUnderIndex(p *place) {
 	p.record(p.run(checkAll(), feb, p.pairs("1a", "2a")))
-	p.exec("create index by_id on HISTORY (id); create unique index by_version on HISTORY (dbt_scd_id)")
+	isIndexed := p.index("create index by_id on HISTORY (id); create unique index by_version on HISTORY (dbt_scd_id)")
 	p.exec("comment on table HISTORY is 'kept'; comment on column HISTORY.id is 'kept'")
 	p.record(p.run(checkAll(), mar, p.values([]string{"id bigint", "v varchar"}, []string{"1", "b"}, []string{"5000000000", "a"})))
 	p.expect(intervals, []string{"1", "a", feb, mar}, []string{"1", "b", mar, null}, []string{"2", "a", feb, mar}, []string{"5000000000", "a", mar, null})
-	if indexes, err := p.session.Indexes(p.t.Context(), p.table); !slices.Contains(indexes, "by_id") {
+	if indexes, err := p.session.Indexes(p.t.Context(), p.table); isIndexed && !slices.Contains(indexes, "by_id") {
 		p.t.Errorf("the indexes are %v, %v", indexes, err)
 	}
 }

@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"flag"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 )
 
 // Run tests the rules of a history on a database. Each test makes a schema of its own.
+// With -short, which is for engines that take seconds for a run, they go side by side and no run is repeated.
 func Run(t *testing.T, db engine.Database) {
 	s := &suite{db: db}
 	t.Run("cases", s.cases)
@@ -32,9 +34,16 @@ func Run(t *testing.T, db engine.Database) {
 	t.Run("events", s.events)
 }
 
-type suite struct {
-	db      engine.Database
-	schemas int
+type suite struct{ db engine.Database }
+
+// run gives a test a place of its own.
+func (s *suite) run(t *testing.T, name string, test func(*place)) {
+	t.Run(name, func(t *testing.T) {
+		if testing.Short() {
+			t.Parallel()
+		}
+		test(s.newPlace(t))
+	})
 }
 
 // tester is what testing.T and rapid.T have in common.
@@ -64,8 +73,7 @@ func (s *suite) newPlace(t tester) *place {
 			t.Errorf("%v", err)
 		}
 	})
-	s.schemas++
-	return &place{t, session, engine.Relation{Schema: fmt.Sprint("conformance_", s.schemas), Name: "history"}}
+	return &place{t, session, engine.Relation{Schema: "conformance_" + strings.ToLower(rand.Text()[:10]), Name: "history"}}
 }
 
 // null stands for NULL in the rows of tests.
@@ -87,11 +95,26 @@ func (p *place) values(columns []string, rows ...[]string) string {
 			if cell != null {
 				cells[i] = d.Literal(cell)
 			}
-			cells[i] = "cast(" + cells[i] + " as" + columns[i][split:] + ")"
+			cells[i] = "cast(" + cells[i] + " as " + p.typeName(columns[i][split+1:]) + ")"
 		}
 		lines[r] = "(" + strings.Join(cells, ", ") + ")"
 	}
 	return "select * from (values " + strings.Join(lines, ",\n") + ") as t (" + strings.Join(names, ", ") + ")" + filter
+}
+
+// typeName respells the types whose usual names an engine lacks, or takes for coarser ones.
+func (p *place) typeName(name string) string {
+	if t, differs := map[string]engine.Type{
+		"timestamp": engine.TimestampType(), "timestamptz": {Kind: engine.TimestampTZ, Scale: 6}, "float8": {Kind: engine.Float, Size: 64}, "text": engine.TextType(),
+	}[name]; differs {
+		return p.session.TypeName(t)
+	}
+	return name
+}
+
+// padsFractions reports that the engine spells a whole second with zeros, which dbt's ids then have too.
+func (p *place) padsFractions() bool {
+	return p.read("select length(cast(cast('2026-01-01' as " + p.typeName("timestamp") + ") as varchar))")[0][0] != "19"
 }
 
 func (p *place) run(settings history.Settings, at, query string) history.Run {
@@ -107,6 +130,9 @@ func (p *place) run(settings history.Settings, at, query string) history.Run {
 func (p *place) record(run history.Run) *history.Result {
 	p.t.Helper()
 	result := p.recordOnce(run)
+	if testing.Short() {
+		return result
+	}
 	before := p.everything()
 	again, err := history.Record(p.t.Context(), p.session, run)
 	if err != nil || !again.Repeated || p.everything() != before {
@@ -147,6 +173,16 @@ func (p *place) exec(statement string) {
 	if _, err := p.session.Exec(p.t.Context(), strings.ReplaceAll(statement, "HISTORY", p.table.SQL(p.session))); err != nil {
 		p.t.Fatalf("%v", err)
 	}
+}
+
+// index reports whether the engine has indexes.
+func (p *place) index(statements string) bool {
+	p.t.Helper()
+	if p.session.Name() == "trino" {
+		return false
+	}
+	p.exec(statements)
+	return true
 }
 
 // read returns a query's rows as text. HISTORY, CURRENT and LEDGER stand for the tables.

@@ -51,6 +51,9 @@ type Session interface {
 
 	// Begin starts a transaction in which nothing else can write to table.
 	Begin(ctx context.Context, table Relation) error
+	// Together has execute run a transaction's statements so that a crash leaves all of them or none.
+	// An engine with no transaction of several writes may put others in their place.
+	Together(ctx context.Context, write Write, execute func(Statement) error) error
 	// TuneForLargeJoins prepares the rest of the transaction for joins of whole tables.
 	TuneForLargeJoins(ctx context.Context) error
 	Commit(ctx context.Context) error
@@ -78,6 +81,15 @@ type Dialect interface {
 	ParseType(name string) Type
 	// BitOr is the aggregate that has each bit of any of the integers.
 	BitOr(integer string) string
+	// Storable returns the type in which a table holds values of type t, unless it has none.
+	Storable(t Type) (Type, bool)
+	// Convert casts a value. An instant is read on the session's clock.
+	Convert(value string, from, to Type) string
+	// InZone turns an instant into a zone's wall-clock time, or the other way round. t is the value's type.
+	InZone(value string, t Type, zone string) string
+	// Epoch gives an instant as seconds since 1970, and Median the exact one of a group's numbers.
+	Epoch(instant string) string
+	Median(number string) string
 	// MD5 gives the hash of a text in lower-case hexadecimal.
 	MD5(text string) string
 	// AddMicroseconds moves a timestamp of type t. The count may be negative.
@@ -105,6 +117,8 @@ type Dialect interface {
 	CreateIndex(Index) string
 	// Rename gives a table or a view, as kind says, another name in its schema.
 	Rename(kind string, from Relation, to string) string
+	// AddFilledColumn gives a table a column that has this value in every row.
+	AddFilledColumn(table, column string, t Type, value string) string
 	ChangeType(table, column string, to Type) string
 	Apply(ChangeSet) []Statement
 	Overwrite(Overwrite) string

@@ -33,11 +33,28 @@ var sqlToken = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|[eE]'(?:[^'\\]|\\.|'')
 
 // SplitOffLast parts the last statement from the ones before it.
 func SplitOffLast(text string) (earlier, last string) {
-	start, end, ended := 0, 0, true
-	for next := 0; ; {
+	spans := append([][2]int{{}, {}}, statementSpans(text)...)
+	before, final := spans[len(spans)-2], spans[len(spans)-1]
+	return text[:before[1]], text[final[0]:final[1]]
+}
+
+// Split parts statements. One that stands alone keeps the comments around it.
+func Split(text string) (statements []string) {
+	if !strings.Contains(text, ";") && strings.TrimSpace(text) != "" {
+		return []string{text}
+	}
+	for _, span := range statementSpans(text) {
+		statements = append(statements, text[span[0]:span[1]])
+	}
+	return statements
+}
+
+// statementSpans has where each statement starts and ends.
+func statementSpans(text string) (spans [][2]int) {
+	for next, ended := 0, true; ; {
 		at := sqlToken.FindStringIndex(text[next:])
 		if at == nil {
-			return earlier, text[start:end]
+			return spans
 		}
 		at[0], at[1] = at[0]+next, at[1]+next
 		token := text[at[0]:at[1]]
@@ -50,9 +67,9 @@ func SplitOffLast(text string) (earlier, last string) {
 			ended = true
 		case strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*"):
 		case ended:
-			earlier, start, end, ended = text[:end], at[0], at[1], false
+			spans, ended = append(spans, [2]int{at[0], at[1]}), false
 		default:
-			end = at[1]
+			spans[len(spans)-1][1] = at[1]
 		}
 	}
 }

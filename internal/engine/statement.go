@@ -13,6 +13,26 @@ type Statement struct {
 	Rows int64 `json:"rows,omitempty"`
 }
 
+// Write is statements on a history and on the tables beside it.
+type Write struct {
+	Statements []Statement
+	// ID is the history's quoted column of version ids, and Touched a query of the ids of all versions
+	// that the statements change or read. Both may be empty. They spare some engines a copy of the whole table.
+	ID, Touched string
+	// GoesOn is set if a later Write belongs to the same run.
+	GoesOn bool
+}
+
+// InTurn is Session.Together on an engine whose transactions span statements.
+func InTurn(write Write, execute func(Statement) error) error {
+	for _, statement := range write.Statements {
+		if err := execute(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // ChangeSet says which versions to close and which to open. Its expressions
 // call the history t and the relation of changes c.
 type ChangeSet struct {
@@ -22,6 +42,8 @@ type ChangeSet struct {
 	Closes              string
 	EndColumn, EndValue string
 	Closed              int64
+	// ClosesByKey, if set, pairs them too, and relies on no id or row identity.
+	ClosesByKey string
 
 	// Opens holds for a change that starts a version.
 	Opens           string

@@ -60,7 +60,7 @@ func (r *recorder) recordArchive(ctx context.Context) error {
 			(place == len(recorded) || !r.table.Has(EventLog) && extracts[length].at.Before(recorded[place])) {
 			length++
 		}
-		done, err := r.recordSeries(ctx, a, extracts[:length])
+		done, err := r.recordSeries(ctx, a, extracts[:length], length < len(extracts))
 		if err != nil {
 			return err
 		}
@@ -90,7 +90,7 @@ func (r *recorder) readArchive(ctx context.Context, zone *time.Location) (a arch
 	if !columns[at].Type.IsTime() {
 		return a, nil, refuse("--at-column names %q, which is %s and not a date or a timestamp", names[at], r.session.TypeName(columns[at].Type))
 	}
-	a = archive{query: r.Source.Query, time: cast(r.session, r.session.Quote(names[at]), engine.TimestampType())}
+	a = archive{query: r.Source.Query, time: r.session.Convert(r.session.Quote(names[at]), columns[at].Type, engine.TimestampType())}
 	for i, name := range names {
 		names[i] = r.session.Quote(name)
 	}
@@ -134,9 +134,9 @@ func (r *recorder) refuseOtherSize(ctx context.Context, e extract) error {
 }
 
 // recordSeries compares the first extract with the table, and each of the others with the one before.
-func (r *recorder) recordSeries(ctx context.Context, a archive, series []extract) (done int, err error) {
+func (r *recorder) recordSeries(ctx context.Context, a archive, series []extract, goesOn bool) (done int, err error) {
 	first := series[0]
-	part := &recorder{Run: r.Run, session: r.session, archive: a, following: series[1:]}
+	part := &recorder{Run: r.Run, session: r.session, archive: a, following: series[1:], goesOn: goesOn}
 	part.At, part.Source.Dump, part.Source.Rows = Instant(first.at), nil, first.rows
 	part.Source.Query = fmt.Sprintf("select %s from (\n%s\n) as archive where %s = %s",
 		a.columns, a.query, a.time, timeLiteral(r.session, first.at, engine.TimestampType()))

@@ -14,6 +14,8 @@ type derivation struct {
 	AllKeys bool
 	// Rebuilt is the scratch table of the keys that were rebuilt, if any were.
 	Rebuilt string
+	// Touched, if set, has the ids of versions that the run has written to before.
+	Touched string
 	// Row identifies a version of the history t, and From is its start.
 	Row, From string
 	// Sources are the columns that others are derived from, and Remembered those of them that have a previous value.
@@ -43,6 +45,11 @@ func (r *recorder) deriveStatements() []engine.Statement {
 	}
 	if !p.Exists || d.Sources == nil || !d.AllKeys && d.Rebuilt == "" && r.result.acted() == 0 {
 		return nil
+	}
+	if d.Touched = r.touched; !d.AllKeys {
+		r.touched = render("touched versions", d)
+	} else {
+		r.touched = ""
 	}
 	const fewKeys = 10 // one in so many
 	overwrite := engine.Overwrite{

@@ -110,6 +110,11 @@ func (r *recorder) compareAtRunTime() {
 
 // readTime takes a time as an engine prints it. What is NULL or infinite is the zero time.
 func readTime(text sql.NullString, zone *time.Location) time.Time {
+	if words := strings.Fields(text.String); len(words) == 3 {
+		if named, unknown := time.LoadLocation(words[2]); unknown == nil {
+			return readTime(sql.NullString{String: words[0] + " " + words[1]}, named).In(zone)
+		}
+	}
 	moment, err := ParseMoment(text.String)
 	if err != nil {
 		return time.Time{}

@@ -24,6 +24,7 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the source: %w", err)
 	}
+	r.Source.NowText = spelledAs(engine.Names(incoming), r.Source.NowText)
 	extra := slices.Collect(maps.Values(r.Source.NowText))
 	incoming = slices.DeleteFunc(incoming, func(c engine.Column) bool { return slices.Contains(extra, c.Name) })
 	if p.Columns, err = r.matchColumns(ctx, incoming); err != nil {
@@ -57,6 +58,21 @@ func (r *recorder) makePlan(ctx context.Context) error {
 		r.compareAtRunTime()
 	}
 	return r.planTimes()
+}
+
+// spelledAs gives the keys of a map the letter case of names, which an engine may have folded.
+func spelledAs(names []string, given map[string]string) map[string]string {
+	spell := func(name string) string {
+		if i := indexOfName(names, name); i >= 0 {
+			return names[i]
+		}
+		return name
+	}
+	spelt := map[string]string{}
+	for key, value := range given {
+		spelt[spell(key)] = spell(value)
+	}
+	return spelt
 }
 
 type resolver func(setting, text string) (Term, error)

@@ -44,7 +44,9 @@ func (b *rebuilding) RecordsDeletes() bool { return b.Deletes != IgnoreDeletes }
 
 func (b *rebuilding) Marks() bool { return b.Deletes == NewRecord }
 
-func (b *rebuilding) OnTheWall(time string) string { return cast(b, time, engine.TimestampType()) }
+func (b *rebuilding) OnTheWall(time string) string {
+	return b.Convert(time, b.clock, engine.TimestampType())
+}
 
 func (b *rebuilding) OnTheClock(time string) string { return cast(b, time, b.clock) }
 
@@ -182,7 +184,7 @@ func (r *recorder) rebuildStatements() []engine.Statement {
 	}
 	return []engine.Statement{{
 		Purpose: "take out the versions of the keys that differ", Rows: b.removed.versions,
-		SQL: fmt.Sprintf("delete from %s as t\nwhere %s in (select row_id from %s)", b.History, b.StoredRow, b.Stored),
+		SQL: fmt.Sprintf("delete from %s\nwhere %s in (select row_id from %s)", b.History, strings.Replace(b.StoredRow, `t."`, `"`, 1), b.Stored),
 	}, {
 		Purpose: "put in their versions as they now are", Rows: b.added.versions,
 		SQL: fmt.Sprintf("insert into %s (%s)\nselect %s\n", b.History, strings.Join(names, ", "), strings.Join(values, ", ")) +

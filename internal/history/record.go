@@ -79,6 +79,9 @@ type recorder struct {
 	rebuild *rebuilding
 	replay  *replay
 	scratch []string
+	// touched and goesOn are for engine.Write.
+	touched string
+	goesOn  bool
 	// putBack restores what had to make way for a change of type.
 	putBack []engine.Statement
 	result  Result
@@ -154,7 +157,11 @@ func (r *recorder) importSource(ctx context.Context) error {
 }
 
 func execute(ctx context.Context, session engine.Session, statements []engine.Statement) error {
-	for _, statement := range statements {
+	return executeTogether(ctx, session, engine.Write{Statements: statements})
+}
+
+func executeTogether(ctx context.Context, session engine.Session, write engine.Write) error {
+	return session.Together(ctx, write, func(statement engine.Statement) error {
 		written, err := session.Exec(ctx, statement.SQL)
 		if err != nil {
 			return fmt.Errorf("cannot %s: %w", statement.Purpose, err)
@@ -163,6 +170,6 @@ func execute(ctx context.Context, session engine.Session, statements []engine.St
 			return refuse("to %s would write %d rows in place of %d; the table has NULL or repeated version ids",
 				statement.Purpose, written, statement.Rows)
 		}
-	}
-	return nil
+		return nil
+	})
 }

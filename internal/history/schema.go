@@ -55,6 +55,10 @@ func (r *recorder) matchColumns(ctx context.Context, incoming []engine.Column) (
 		} else if extra != "" {
 			c.AsBefore = d.Quote(extra)
 		}
+		var isStorable bool
+		if c.Type, isStorable = d.Storable(c.Type); !isStorable {
+			return nil, refuse("column %q is %s, which a table on this engine cannot hold; cast it in the source", source.Name, d.TypeName(source.Type))
+		}
 		stored, found := r.table.Column(source.Name)
 		// Where letter case tells columns apart, the source may have both.
 		if found && (stored.Name == source.Name || !slices.Contains(engine.Names(incoming), stored.Name)) {
@@ -127,9 +131,12 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 		statements = append(statements, engine.Statement{Purpose: purpose, SQL: sql})
 		r.result.Notes = append(r.result.Notes, fmt.Sprintf(note, args...))
 	}
-	add := func(name string, t engine.Type, extra string) {
-		step("alter table "+p.History+" add column "+p.Quote(name)+" "+p.TypeName(t)+extra,
-			"add column "+name, "column %q is new (%s)", name, p.TypeName(t))
+	add := func(name string, t engine.Type, value string) {
+		sql := "alter table " + p.History + " add column " + p.Quote(name) + " " + p.TypeName(t)
+		if value != "" {
+			sql = p.AddFilledColumn(p.History, p.Quote(name), t, value)
+		}
+		step(sql, "add column "+name, "column %q is new (%s)", name, p.TypeName(t))
 	}
 	retype := func(c engine.Column, to engine.Type) {
 		retyped = append(retyped, c.Name)
@@ -157,7 +164,7 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 		}
 	}
 	if _, found := r.table.Column(r.Settings.Meta.IsDeleted); !found && p.Deletes == NewRecord {
-		add(r.Settings.Meta.IsDeleted, engine.TextType(), " default 'False'")
+		add(r.Settings.Meta.IsDeleted, engine.TextType(), "'False'")
 	}
 	statements = slices.Concat(statements, r.respellStatements(), r.retypeStatements())
 	if retyped == nil {
@@ -172,16 +179,17 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 func (r *recorder) respellStatements() []engine.Statement {
 	var values, keys []engine.Statement
 	for _, c := range r.plan.Columns {
-		respell := func(template, alias string) engine.Statement {
+		respell := func(template, alias, row string) engine.Statement {
+			query := render(template, map[string]any{"Plan": r.plan, "Column": c, "AsBefore": alias})
 			return engine.Statement{
 				Purpose: "spell column " + c.stored.Name + " as the source does",
-				SQL:     render(template, map[string]any{"Plan": r.plan, "Column": c, "AsBefore": alias}),
+				SQL:     r.plan.Overwrite(engine.Overwrite{Table: r.plan.History, Query: query, Row: row, Columns: []string{c.StoredName}, Values: []string{"c.spelling"}}),
 			}
 		}
 		if c.respelledKey != "" {
-			keys = append(keys, respell("respell key", c.respelledKey))
+			keys = append(keys, respell("respell key", c.respelledKey, "t."+c.StoredName))
 		} else if c.respelledBy != "" {
-			values = append(values, respell("respell", c.respelledBy))
+			values = append(values, respell("respell", c.respelledBy, "case when "+r.plan.Validity.IsOpen+" then "+r.plan.StoredRow+" end"))
 		}
 	}
 	return append(values, keys...)

@@ -56,6 +56,11 @@ func (v Validity) At(t time.Time) string {
 	return "(" + v.From + " <= " + at + " and (" + v.IsOpen + " or " + v.To + " > " + at + "))"
 }
 
+// OnTheWall reads a time of the clock's type as the session's zone shows it.
+func (v Validity) OnTheWall(time string) string {
+	return v.dialect.Convert(time, v.Clock, engine.TimestampType())
+}
+
 // readAs returns a stored column as a value of type as.
 func (t *Table) readAs(name string, as engine.Type) string {
 	column, _ := t.Column(name)
@@ -66,7 +71,7 @@ func convert(d engine.Dialect, value string, from, to engine.Type) string {
 	if d.TypeName(from) == d.TypeName(to) {
 		return value
 	}
-	return cast(d, value, to)
+	return d.Convert(value, from, to)
 }
 
 // enclose makes a user's expression one operand, even if it ends in a comment.

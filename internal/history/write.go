@@ -31,7 +31,7 @@ func (r *recorder) run(ctx context.Context, statements []engine.Statement) error
 	if r.result.Plan = append(r.result.Plan, statements...); r.DryRun {
 		return nil
 	}
-	return execute(ctx, r.session, statements)
+	return executeTogether(ctx, r.session, engine.Write{Statements: statements, ID: r.storedName(r.Settings.Meta.ID), Touched: r.touched, GoesOn: r.goesOn})
 }
 
 func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, error) {
@@ -51,7 +51,7 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 	changes := r.changeSet()
 	versions, open := r.before.versions+changes.Opened, r.before.open+changes.Opened-changes.Closed
 	if b := r.rebuild; b != nil {
-		statements = append(statements, r.rebuildStatements()...)
+		statements, r.touched = append(statements, r.rebuildStatements()...), "select version_id from "+b.Stored
 		versions, open = r.before.versions+b.added.versions-b.removed.versions, r.before.open+b.added.open-b.removed.open
 	} else if r.plan.Exists {
 		statements = append(statements, r.plan.Apply(changes)...)
@@ -106,11 +106,31 @@ func (r *recorder) changeSet() engine.ChangeSet {
 	if p.Deletes == NewRecord {
 		set.Opens, set.Opened = "c.outcome in ('new', 'changed', 'deleted')", set.Opened+counts.Deleted
 	}
+	set.ClosesByKey = r.closesByKey()
 	set.EndColumn = r.storedName(meta.ValidTo)
 	for _, cell := range r.newVersion() {
 		set.Columns, set.Values = append(set.Columns, cell.Name), append(set.Values, cell.value)
 	}
 	return set
+}
+
+// closesByKey is empty unless the key is of plain columns that keep their types.
+func (r *recorder) closesByKey() string {
+	p := r.plan
+	conditions := []string{"c.was_current and c.outcome <> 'overwritten'", p.Validity.IsOpen}
+	for _, key := range p.Keys {
+		i := slices.IndexFunc(p.Columns, func(c column) bool { return p.Exact(c.StoredName, c.Type) == key.Indexed })
+		if i < 0 || p.Columns[i].changesType() {
+			return ""
+		}
+		stored := p.Exact("t."+p.Columns[i].StoredName, p.Columns[i].Type)
+		if len(p.Keys) == 1 {
+			conditions = append(conditions, stored+" = c."+key.Alias)
+		} else {
+			conditions = append(conditions, p.JoinOrBothNull(stored, "c."+key.Alias))
+		}
+	}
+	return strings.Join(conditions, " and ")
 }
 
 // storedName quotes a meta column's name in the letter case that the table has.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"asof/internal/engine"
+	"asof/internal/engine/postgres"
 	"asof/internal/history"
 	"asof/internal/source"
 	"asof/internal/suggest"
@@ -60,7 +61,9 @@ func (f Facts) open(ctx context.Context, session engine.Session, used uses) (ope
 		err = withEmbedded(ctx, func(embedded engine.Session) error {
 			return reader.read(ctx, embedded, func(typed *source.Typed, _ bool) error {
 				return transfer(ctx, embedded, session, typed.Query, func(imported, scratch string) error {
-					query, opened.scratch = imported, scratch
+					if query, opened.scratch = imported, scratch; session.Name() != postgres.Dialect().Name() {
+						return nil // the others size a table up as they write it
+					}
 					_, err := session.Exec(ctx, "analyze "+scratch)
 					return err
 				})
@@ -96,8 +99,8 @@ func (f *openFacts) withInstants(inUTC []string) string {
 	columns := make([]named, len(f.columns))
 	for i, column := range f.columns {
 		columns[i] = named{history.Term{SQL: f.session.Quote(column.Name)}, column.Name}
-		if column.Type.Kind == engine.Timestamp && slices.Contains(inUTC, column.Name) {
-			columns[i].SQL = "timezone('UTC', cast(" + columns[i].SQL + " as timestamp))"
+		if column.Type.Kind == engine.Timestamp && containsFold(inUTC, column.Name) {
+			columns[i].SQL = f.session.InZone(f.session.Convert(columns[i].SQL, column.Type, engine.TimestampType()), column.Type, "UTC")
 		}
 	}
 	return renamed(f.session, "select * from "+f.from, columns)
@@ -122,11 +125,10 @@ func (f *openFacts) time(ctx context.Context, text string, h *History) (term his
 	}
 	onClock, isInstant := term.SQL, term.Type.Kind == engine.TimestampTZ
 	if !isInstant && term.Type.Scale != engine.TimestampType().Scale {
-		onClock = "cast(" + onClock + " as timestamp)"
+		onClock = f.session.Convert(onClock, term.Type, engine.TimestampType())
 	}
-	// timezone turns an instant into a wall-clock time, and the other way round.
 	if isInstant != (h.validity.Clock.Kind == engine.TimestampTZ) {
-		onClock = "timezone(" + f.session.Literal(h.zone.String()) + ", " + onClock + ")"
+		onClock = f.session.InZone(onClock, term.Type, h.zone.String())
 	}
 	return term, onClock, nil
 }

@@ -41,7 +41,7 @@ func (h *History) filter(column engine.Column, typed string) (string, error) {
 		if err != nil {
 			return "", wrongCallf("%s: %w", column.Name, err)
 		}
-		return compare("cast("+cell+" as timestamp)", "timestamp "+h.session.Literal(h.Resolve(moment).Format(time.DateTime+".999999"))), nil
+		return compare(h.session.Convert(cell, column.Type, engine.TimestampType()), "timestamp "+h.session.Literal(h.Resolve(moment).Format(time.DateTime+".999999"))), nil
 	default:
 		return compare("lower("+asText(cell)+")", h.lowered(value)), nil
 	}

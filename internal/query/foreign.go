@@ -119,8 +119,10 @@ func (h *History) readValidity(ctx context.Context, layout Layout) (err error) {
 	if v.To, err = h.macro("far_end_as_null", ends); err != nil {
 		return err
 	}
-	if layout.InclusiveEnd != "" {
-		v.To += " + interval '1 " + layout.InclusiveEnd + "'"
+	if count, isFraction := map[string]string{"millisecond": "1000", "microsecond": "1"}[layout.InclusiveEnd]; isFraction {
+		v.To = h.session.AddMicroseconds(v.To, v.Clock, count)
+	} else if layout.InclusiveEnd != "" {
+		v.To += " + interval '1' " + layout.InclusiveEnd
 	}
 	v.From, v.To = "coalesce("+v.From+", timestamp '0001-01-01')", "("+v.To+")"
 	v.IsOpen = v.To + " is null"

@@ -27,7 +27,8 @@ func (h *History) Stays(ctx context.Context, columns []string, out *report.Secti
 		return err
 	}
 	query := render("stays", map[string]any{
-		"Stays": stays, "Key": numbered("key_", len(h.keys)), "Now": h.session.Literal(h.now.UTC().Format(time.RFC3339Nano)),
+		"Stays": stays, "Key": numbered("key_", len(h.keys)), "Now": h.session.Literal(h.now.UTC().Format(time.DateTime + ".999999-07:00")),
+		"D": h.session, "Instant": h.session.TypeName(engine.Type{Kind: engine.TimestampTZ, Scale: 6}),
 	})
 	return h.failure(inTransaction(ctx, h.session, func(w *work) error {
 		if err := h.refuseOverlaps(ctx); err != nil {

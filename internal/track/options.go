@@ -155,6 +155,13 @@ func spellAs(name string, columns []string) string {
 	return name
 }
 
+func spellAll(names, columns []string) (spelt []string) {
+	for _, name := range names {
+		spelt = append(spelt, spellAs(name, columns))
+	}
+	return spelt
+}
+
 // memory is what track keeps in the ledger beside the history's settings.
 type memory struct {
 	source.Options

@@ -121,7 +121,9 @@ func (t *tracker) applyFlags(columns []string, keyCandidates func() ([][]string,
 		}
 		return t.askForKey(candidates, columns)
 	}
-	if stored := t.run.Settings.Key; stored != nil {
+	// An engine may have stored the first file's names in another letter case.
+	s.Key, s.UpdatedAt, t.memory.Empty = spellAll(s.Key, columns), spellAs(s.UpdatedAt, columns), spellAll(t.memory.Empty, columns)
+	if stored := spellAll(t.run.Settings.Key, columns); stored != nil {
 		if !slices.Equal(slices.Sorted(slices.Values(s.Key)), slices.Sorted(slices.Values(stored))) {
 			return WrongCall{fmt.Errorf("the history %s has the key %s, and its versions mean nothing under another; "+
 				"leave out --key, or begin a new history with --as", t.table.Relation, strings.Join(stored, ", "))}

@@ -29,7 +29,22 @@ func (dialect) Literal(text string) string {
 
 func (dialect) Bytewise(text string) string { return text + ` collate "C"` }
 
-func (dialect) BitOr(integer string) string { return "bit_or(" + integer + ")" }
+func (dialect) BitOr(integer string) string                { return "bit_or(" + integer + ")" }
+func (dialect) Storable(t engine.Type) (engine.Type, bool) { return t, true }
+
+func (d dialect) Convert(value string, _, to engine.Type) string {
+	return "cast(" + value + " as " + d.TypeName(to) + ")"
+}
+
+func (d dialect) InZone(value string, _ engine.Type, zone string) string {
+	return "timezone(" + d.Literal(zone) + ", " + value + ")"
+}
+
+func (dialect) Epoch(instant string) string { return "extract(epoch from " + instant + ")" }
+
+func (dialect) Median(number string) string {
+	return "percentile_cont(0.5) within group (order by " + number + ")"
+}
 
 func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
@@ -84,6 +99,10 @@ func (dialect) CreateIndex(engine.Index) string { return "" }
 
 func (d dialect) Rename(kind string, from engine.Relation, to string) string {
 	return fmt.Sprintf("alter %s if exists %s rename to %s", kind, from.SQL(d), d.Quote(to))
+}
+
+func (d dialect) AddFilledColumn(table, column string, t engine.Type, value string) string {
+	return fmt.Sprintf("alter table %s add column %s %s default %s", table, column, d.TypeName(t), value)
 }
 
 func (d dialect) ChangeType(table, column string, to engine.Type) string {

@@ -67,6 +67,10 @@ func (s *session) Begin(ctx context.Context, _ engine.Relation) error {
 
 func (*session) TuneForLargeJoins(context.Context) error { return nil }
 
+func (*session) Together(_ context.Context, write engine.Write, execute func(engine.Statement) error) error {
+	return engine.InTurn(write, execute)
+}
+
 func (s *session) Commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err

@@ -105,6 +105,10 @@ func (s *session) TuneForLargeJoins(ctx context.Context) error {
 	return err
 }
 
+func (*session) Together(_ context.Context, write engine.Write, execute func(engine.Statement) error) error {
+	return engine.InTurn(write, execute)
+}
+
 func (s *session) Commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err

@@ -93,3 +93,11 @@ from (
 order by {{template "keys" .Plan}}
 limit 5
 {{end}}
+
+{{define "touched versions"}}
+select version_id from ({{template "versions" .}}) as v
+join (select distinct {{template "keys" .}} from {{or .Rebuilt .Differences}} where outcome is not null) as c on {{.SameKey "v" "c"}}
+{{- with .Touched}}
+union all {{.}}
+{{- end}}
+{{end}}

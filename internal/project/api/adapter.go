@@ -30,7 +30,18 @@ func AdapterFor(target string) Adapter {
 			Case: engine.FoldsToLower, CountsRows: true,
 			tableColumn: postgresColumn, queryColumn: postgresQueryColumn, text: "TEXT", keepsText: true, fetchesText: true,
 		}
+	case "trino":
+		return Adapter{CountsRows: true, tableColumn: trinoColumn, queryColumn: trinoColumn, text: "VARCHAR", keepsText: true, fetchesText: true}
 	default:
 		return Adapter{tableColumn: plainColumn, queryColumn: plainColumn, text: "TEXT"}
 	}
+}
+
+// trinoColumn parts the size from the name of a text or a decimal only.
+func trinoColumn(column engine.Column) Column {
+	c := plainColumn(column)
+	if column.Type.Kind == engine.Text || column.Type.Kind == engine.Decimal {
+		c.DataType = typeModifier.ReplaceAllString(c.DataType, "")
+	}
+	return c
 }

@@ -65,6 +65,14 @@ func (a Adapter) TranslateType(name string) string {
 	return name
 }
 
+// sizedText names the type of a text that has a size.
+func (a Adapter) sizedText() string {
+	if a.text == "VARCHAR" {
+		return "varchar"
+	}
+	return "character varying"
+}
+
 func (c Column) String() string { return fmt.Sprintf("<Column %s (%s)>", c.Name, c.spelling()) }
 
 // Type implements starlark.Value.
@@ -134,11 +142,11 @@ func (c Column) family() string {
 }
 
 func (c Column) spelling() string {
-	switch {
-	case AdapterFor(c.target).keepsText && (strings.EqualFold(c.DataType, "text") || strings.EqualFold(c.DataType, "character varying") && c.Size == 0):
+	switch adapter := AdapterFor(c.target); {
+	case adapter.keepsText && c.family() == "string" && (strings.EqualFold(c.DataType, "text") || strings.EqualFold(c.DataType, adapter.sizedText()) && c.Size == 0):
 		return c.DataType
 	case c.family() == "string":
-		return fmt.Sprintf("character varying(%d)", cmp.Or(c.Size, defaultTextSize))
+		return fmt.Sprintf("%s(%d)", adapter.sizedText(), cmp.Or(c.Size, defaultTextSize))
 	case c.family() == "numeric" && c.Precision > 0:
 		return fmt.Sprintf("%s(%d,%d)", c.DataType, c.Precision, c.Scale)
 	default:
@@ -174,7 +182,9 @@ func (c Column) classAttribute(name string) starlark.Value {
 		}
 	case "string_type":
 		params = []any{"size", &first}
-		result = func() starlark.Value { return starlark.String("character varying(" + first + ")") }
+		result = func() starlark.Value {
+			return starlark.String(AdapterFor(c.target).sizedText() + "(" + string(first) + ")")
+		}
 	case "numeric_type":
 		params = []any{"dtype", &first, "precision", &second, "scale", &third}
 		result = func() starlark.Value {

@@ -38,7 +38,7 @@ select asof_end{{range $i, $column := .Columns}}, c{{$i}}{{end}}{{range $i, $key
 from (
   select *, row_number() over (partition by {{template "key names" .}} order by asof_start desc) as asof_place
   from (
-    select {{.From}} as asof_start, cast({{.To}} as timestamp) as asof_end
+    select {{.From}} as asof_start, {{.OnTheWall .To}} as asof_end
       {{- range $i, $column := .Columns}}, {{$.Quote .Name}} as c{{$i}}{{end}}{{template "key values" .}}
     from {{.Table}} as t
     where not {{.IsMarker}}{{template "filters" .}}
@@ -51,7 +51,7 @@ order by {{template "key names" .}}
 
 {{/* The rows that are stored first are mostly the oldest. A start of 1900 or before stands for "always". */}}
 {{define "early start"}}
-select cast(min(started) as timestamp)
+select {{.OnTheWall "min(started)"}}
 from (select {{.From}} as started from {{.Table}} as t limit 200000) as stored_first
 where started > timestamp '1900-01-02 00:00:00'
 {{end}}

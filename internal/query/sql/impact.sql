@@ -70,7 +70,7 @@ select
   case to_rank when 2 then '(deleted)' else to_place end as reported_under,
   at_the_time, today, today - at_the_time as difference, facts_at_the_time, facts_today,
   misplaced, cast(100 * cast(misplaced as double precision) / nullif(whole.amount, 0) as decimal(38, 2)) as misplaced_percent,
-  misplaced_facts, cast(100.0 * misplaced_facts / nullif(whole.facts, 0) as decimal(38, 2)) as misplaced_facts_percent
+  misplaced_facts, cast(100 * cast(misplaced_facts as double precision) / nullif(whole.facts, 0) as decimal(38, 2)) as misplaced_facts_percent
 from lines cross join whole
 order by part, place_rank, at_the_time desc, abs(misplaced) desc, misplaced_facts desc, place, to_rank, to_place
 {{end}}

@@ -11,7 +11,7 @@ where {{index .Where 0}} and not {{.IsMarker}}
 {{- end}}
 
 {{define "log"}}
-select cast({{.From}} as timestamp), cast({{.To}} as timestamp), {{.IsMarker}}
+select {{.OnTheWall .From}}, {{.OnTheWall .To}}, {{.IsMarker}}
   {{- range .Columns}}, {{$.Quote .Name}}{{end}}
 from {{.Table}} as t
 where {{index .Where 0}}
@@ -56,5 +56,5 @@ order by {{range $i, $key := .Keys}}{{if $i}}, {{end}}coalesce(a.k{{$i}}, b.k{{$
 {{- end}}
 
 {{define "first start"}}
-select cast(min({{.From}}) as timestamp) from {{.Table}} as t
+select {{.OnTheWall (print "min(" .From ")")}} from {{.Table}} as t
 {{end}}

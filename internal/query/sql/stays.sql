@@ -6,8 +6,8 @@ one that begins at the start of time, as the first does in a stretched dimension
 with stays as (
   select asof_value, is_current,
     case when valid_from > timestamp '1900-01-01' then cast(greatest(0,
-      extract(epoch from case when is_current then cast({{.Now}} as timestamptz) else cast(valid_to as timestamptz) end)
-      - extract(epoch from cast(valid_from as timestamptz))) as double precision) end as seconds,
+      {{.D.Epoch (printf "case when is_current then cast(%s as %s) else cast(valid_to as %[2]s) end" .Now .Instant)}}
+      - {{.D.Epoch (printf "cast(valid_from as %s)" .Instant)}}) as double precision) end as seconds,
     row_number() over (partition by {{template "stay key" .}}, asof_value order by valid_from) = 1 as is_first,
     coalesce(lead(valid_from) over by_key = valid_to, false) as goes_on,
     lead(asof_value) over by_key as next_value,
@@ -26,12 +26,12 @@ moves as (
 ),
 lines as (
   select 'value' as kind, asof_value as value, cast(null as varchar) as moved_to, count(*) filter (where is_first) as keys,
-    count(*) filter (where is_current) as ongoing, {{template "lengths"}}
+    count(*) filter (where is_current) as ongoing, {{template "lengths" .}}
   from stays
   group by asof_value
   union all
   select 'move', case when from_deleted then '(deleted)' else asof_value end, case when to_deleted then '(deleted)' else moved_to end, null,
-    null, {{template "lengths"}}
+    null, {{template "lengths" .}}
   from moves
   group by from_deleted, asof_value, to_deleted, moves.moved_to
 )
@@ -44,7 +44,7 @@ order by kind desc, stays desc, value, moved_to
 
 {{define "lengths" -}}
 count(*) as stays,
-    cast(floor(percentile_cont(0.5) within group (order by seconds) filter (where not is_current)) as bigint) as median_seconds,
+    cast(floor({{.D.Median "case when not is_current then seconds end"}}) as bigint) as median_seconds,
     cast(floor(avg(seconds) filter (where not is_current)) as bigint) as mean_seconds,
     cast(floor(max(seconds) filter (where not is_current)) as bigint) as longest_seconds,
     cast(floor(sum(seconds)) as bigint) as total_seconds

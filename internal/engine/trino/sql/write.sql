@@ -1,0 +1,77 @@
+{{/*
+Each change stands in the source twice, to close and to open. A wrong count would show
+only after the commit, so where versions are found by id the statement counts them first.
+*/}}
+{{define "apply"}}
+{{with .Set}}merge into {{.History}} as t
+using ( /* guarded */
+  select * from {{.Changes}} as c cross join (values true, false) as sides (closes)
+  where (closes or {{.Opens}}) and {{$.Guard}}
+  {{- if not .ClosesByKey}}
+    and if((select count(*) from {{.History}} as t join {{.Changes}} as c on {{.Closes}}) = {{.Closed}}, true,
+      fail('the table has NULL or repeated version ids'))
+  {{- end}}
+) as c
+on c.closes and {{if .Closed}}{{or .ClosesByKey .Closes}}{{else}}false{{end}}
+when matched then update set {{.EndColumn}} = {{.EndValue}}
+when not matched and not c.closes then insert ({{join .Columns ", "}})
+  values ({{join .Values ", "}})
+{{- end}}
+{{end}}
+
+{{define "overwrite"}}
+merge into {{.Table}} as t
+using (
+{{.Query}}
+) as c on {{.Row}} = c.row_id
+when matched then update set {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.}} = {{index $.Values $i}}{{end}}
+{{end}}
+
+{{/* The rows that share an id are copied together, and replaced together. So are those without one. */}}
+{{define "id"}}coalesce(cast({{.}} as varchar), ''){{end}}
+
+{{define "copy to draft"}}
+create or replace table {{.Draft}} as
+select * from {{.History}}
+{{- with .Write}}{{if and .ID .Touched}}
+where {{template "id" .ID}} in (select {{template "id" "id"}} from ({{.Touched}}) as touched (id))
+{{- end}}{{end}}
+{{end}}
+
+{{define "changed ids" -}}
+select distinct {{template "id" .ID}} as " gone" from (
+    select {{.Columns}} from (
+      select *, 1 as " side" from {{.Draft}}
+      union all
+      select *, -1 from {{.Draft}} for version as of {{.Copied}}
+    )
+    group by {{.Columns}}
+    having sum(" side") <> 0
+  )
+{{- end}}
+
+{{define "count difference"}}
+select count(*), count(d." id")
+from ({{template "changed ids" .}}) as c
+left join (select {{template "id" .ID}} as " id" from {{.Draft}}) as d on d." id" = c." gone"
+{{end}}
+
+{{define "publish difference"}}
+merge into {{.History}} as t
+using (
+  select * from (
+    select " gone"{{range .Names}}, null as {{.}}{{end}} from ({{template "changed ids" .}})
+    union all
+    select null, {{.Columns}} from {{.Draft}} where {{template "id" .ID}} in ({{template "changed ids" .}})
+  )
+  where {{.Guard}}
+) as c
+on {{template "id" (print "t." .ID)}} = c." gone"
+when matched then delete
+when not matched and c." gone" is null then insert ({{.Columns}}) values (c.{{join .Names ", c."}})
+{{end}}
+
+{{define "publish all"}}
+{{.Replace}}
+select * from {{.Draft}} where {{.Guard}}
+{{end}}
