@@ -156,8 +156,8 @@ from (
   from (
     select s.*, v.version_id as stored_id
     from ({{template "started" .}}) as s
-    left join {{.Stored}} as v on {{.SameKey "s" "v"}} and v.valid_from = s.starts_at and v.is_marker = s.is_gone
-    {{- if .Replay}} and (not s.is_gone or s.origin in ('stored', 'taken')){{end}}
+    left join {{.Stored}} as v on {{.SameKey "s" "v"}} and v.is_marker = s.is_gone
+      and v.valid_from = {{if .Replay}}case when not s.is_gone or s.origin in ('stored', 'taken') then s.starts_at end{{else}}s.starts_at{{end}}
   ) as matched
 ) as named
 window by_key as ({{template "by key" .}})

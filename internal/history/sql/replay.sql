@@ -56,8 +56,8 @@ select {{template "keys" .}}, place from {{.Formerly}}{{if not .RecordsDeletes}}
     v.valid_from is null, {{.Marks}}, v.valid_from is not null, true, null, {{template "seen in v" .Over "sighted place"}}
   from ({{template "times of extracts" .}}) as s
   join {{.Cuts}} as d on {{.SameKey "s" "d"}}
-  {{if .RecordsDeletes}}left {{end}}join {{.Stored}} as v
-    on {{.SameKey "s" "v"}} and v.valid_from <= s.place and (v.valid_to is null or v.valid_to > s.place) and not v.is_marker
+  {{if .RecordsDeletes}}left {{end}}join (select * from {{.Stored}} where not is_marker) as v
+    on {{.SameKey "s" "v"}} and v.valid_from <= s.place and coalesce(v.valid_to, {{.OnTheClock "'9999-12-31'"}}) > s.place
   where not exists (select 1 from ({{template "explained" .}}) as x where {{.SameKey "s" "x"}} and x.place = s.place){{if .IsExtract}} and s.place <> d.cut{{end}}
   {{- end}}
   {{- if .IsExtract}}
