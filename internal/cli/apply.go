@@ -68,6 +68,9 @@ Events may be late, out of order or repeated. Flags are remembered with the tabl
 }
 
 func (a *app) apply(ctx context.Context, paths []string, server source.Server, options track.Options) (err error) {
+	if paths, err = expandPatterns(paths); err != nil {
+		return err
+	}
 	began := time.Now()
 	changes, err := track.OpenChanges(ctx, paths, server, a.stdin, options)
 	if err != nil {

@@ -92,6 +92,7 @@ func (a *app) root() *cobra.Command {
 		for _, command := range commands {
 			command.GroupID = title
 			command.Flags().SortFlags = false
+			a.teachCompletion(command)
 			root.AddCommand(command)
 		}
 	}

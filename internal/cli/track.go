@@ -76,6 +76,10 @@ Flags are remembered with the table, so later runs need none.`,
 
 func (a *app) extracts(ctx context.Context, paths []string, server source.Server, options track.Options) ([]track.Extract, error) {
 	if server.URL == "" {
+		paths, err := expandPatterns(paths)
+		if err != nil {
+			return nil, err
+		}
 		extracts, err := track.Schedule(paths, options)
 		if err != nil {
 			return nil, wrongCall{err}
