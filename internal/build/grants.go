@@ -51,8 +51,29 @@ func (j *job) revokeOthers(ctx context.Context) error {
 	if j.adapter.granted == "" || grants == nil || j.stored != "table" || j.outgoing != "" {
 		return nil
 	}
+	return j.revokeFrom(ctx, grants, j.grantedTables()...)
+}
+
+// revokeBesideHistory keeps the tables that hold a history's rows from having rights that the config does not give the
+// history. It comes after the run, which may have made them with the schema's default privileges.
+func (j *job) revokeBesideHistory(ctx context.Context) error {
+	if j.node.Kind != project.Snapshot || j.adapter.granted == "" || j.grants() == nil {
+		return nil
+	}
+	var allowed []grant
+	var tables []engine.Relation
+	for _, companion := range []history.Companion{history.Journal, history.EventLog} {
+		tables = append(tables, j.place().Beside(companion.Of(j.place().Name)))
+		for _, field := range j.config.Get("grants").Fields() {
+			allowed = append(allowed, grant{tables[len(tables)-1], field})
+		}
+	}
+	return j.revokeFrom(ctx, allowed, tables...)
+}
+
+func (j *job) revokeFrom(ctx context.Context, grants []grant, tables ...engine.Relation) error {
 	var statements []string
-	for _, table := range j.grantedTables() {
+	for _, table := range tables {
 		literals := engine.Relation{Schema: j.session.Literal(table.Schema), Name: j.session.Literal(table.Name)}
 		err := engine.Each(ctx, j.session, render(j.adapter.granted, literals), func(row *sql.Rows) error {
 			var privilege, grantee string

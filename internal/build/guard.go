@@ -14,7 +14,7 @@ import (
 // refuseToReplaceHistory keeps a model or a seed off a table that cannot be rebuilt.
 func (j *job) refuseToReplaceHistory(ctx context.Context, schema *schema) error {
 	if history.IsCompanion(j.place().Name) {
-		return fmt.Errorf("the name %s is kept for the ledger of a history; choose another", j.place().Name)
+		return fmt.Errorf("the name %s is kept for a table that stands beside a history; choose another", j.place().Name)
 	}
 	if j.stored != "table" {
 		return nil

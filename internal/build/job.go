@@ -196,7 +196,7 @@ func (j *job) begin(ctx context.Context) error {
 }
 
 func (j *job) end(ctx context.Context) error {
-	return steps(ctx, j.revokeOthers, j.hooks(project.PostHook, true), j.persistDocs, j.applyGrants)
+	return steps(ctx, j.revokeOthers, j.revokeBesideHistory, j.hooks(project.PostHook, true), j.persistDocs, j.applyGrants)
 }
 
 func (j *job) header(ctx context.Context) error {

@@ -34,6 +34,7 @@ func historyFlags(flags *pflag.FlagSet, o *track.Options) (read func()) {
 	flags.StringVar(&o.MaxDeletes, "max-deletes", "", "`SHARE` or number of keys that one run may delete (default 50%)")
 	flags.StringVar(&o.MaxFuture, "max-future", "", "`LENGTH` by which --updated-at may pass the extract's time (default 1 year)")
 	flags.StringVar(&o.ExpectEvery, "expect-every", "", "`LENGTH` of time between runs, such as '1 day', after which status calls one overdue")
+	undoRuns := flags.Int64("undo-runs", history.DefaultUndoRuns, "`NUMBER` of runs that undo can take back; 0 keeps no journal")
 	flags.BoolVar(&indexes, "indexes", false, "on PostgreSQL, index the history by key and time (default if asof creates it)")
 	flags.BoolVar(&o.AllowMassDelete, "allow-mass-delete", false, "let this call delete more than --max-deletes, or everything")
 	flags.BoolVar(&o.AllowOverwrite, "allow-overwrite", false, "let a column's new type overwrite what its former type recorded")
@@ -52,6 +53,9 @@ func historyFlags(flags *pflag.FlagSet, o *track.Options) (read func()) {
 		}
 		if flags.Changed("backdate") {
 			o.Backdate = &backdate
+		}
+		if flags.Changed("undo-runs") {
+			o.UndoRuns = undoRuns
 		}
 		if flags.Changed("indexes") {
 			o.Indexes = &indexes

@@ -99,7 +99,7 @@ func (a *app) root() *cobra.Command {
 	group("Record", a.trackCommand(), a.snapshotCommand(), a.applyCommand(), a.followCommand())
 	group("Ask", a.atCommand(), a.logCommand(), a.diffCommand(), a.joinCommand(), a.impactCommand(), a.dimensionCommand(), a.sqlCommand(), a.serveCommand())
 	group("Build", a.buildCommand(), a.runCommand(), a.seedCommand(), a.testCommand(), a.compileCommand(), a.lsCommand(), a.depsCommand(), a.debugCommand(), a.sourceCommand(), a.initCommand(), a.demoCommand())
-	group("Protect", a.statusCommand(), a.verifyCommand(), a.lintCommand(), a.mutateCommand(), a.traceCommand())
+	group("Protect", a.statusCommand(), a.verifyCommand(), a.repairCommand(), a.undoCommand(), a.eraseCommand(), a.lintCommand(), a.mutateCommand(), a.traceCommand())
 	return root
 }
 

@@ -130,15 +130,19 @@ func (v *verifier) printVerdict(name string, verdict history.Verdict) {
 	}
 	v.print("%s: %s, %s", report.Printable(name), report.Many(verdict.Versions, "version"), state)
 	for _, f := range verdict.Findings {
-		line := report.Many(f.Count, f.Unit) + " " + f.Problem
-		if f.Examples != nil {
-			line += ": " + report.Printable(strings.Join(f.Examples, ", "))
-			if f.Count > int64(len(f.Examples)) {
-				line += ", …"
-			}
-		}
-		v.print("  %s [%s]\n    %s", line, f.Damage, strings.ReplaceAll(f.Cause, "\n", "\n    "))
+		v.print("  %s [%s]\n    %s", findingLine(f), f.Damage, strings.ReplaceAll(f.Cause, "\n", "\n    "))
 	}
+}
+
+func findingLine(f history.Finding) string {
+	line := report.Many(f.Count, f.Unit) + " " + f.Problem
+	if f.Examples != nil {
+		line += ": " + report.Printable(strings.Join(f.Examples, ", "))
+		if f.Count > int64(len(f.Examples)) {
+			line += ", …"
+		}
+	}
+	return line
 }
 
 func findingRow(table string, f history.Finding) *row {

@@ -32,6 +32,9 @@ func Run(t *testing.T, db engine.Database) {
 	t.Run("orders", s.orders)
 	t.Run("damage", s.damage)
 	t.Run("events", s.events)
+	t.Run("undo", s.undo)
+	t.Run("repairs", s.repairs)
+	t.Run("mending", s.mendingRules)
 }
 
 type suite struct{ db engine.Database }

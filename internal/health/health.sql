@@ -13,7 +13,7 @@ order by run
 select coalesce(max(case when run_at <= {{.At}} then versions end),
   min(case when outcome = 'created' then 0 else versions - new_keys - changed_keys end), 0)
 from {{.Ledger}}
-where outcome in ('created', 'recorded') and run >= (select coalesce(max(run), 0) from {{.Ledger}} where outcome = 'created')
+where outcome in ('created', 'recorded') and run >= (select coalesce(max(run), 0) from {{.Ledger}} where outcome in ('created', 'created, undone'))
 {{end}}
 
 {{define "size"}}

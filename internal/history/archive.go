@@ -69,7 +69,7 @@ func (r *recorder) recordArchive(ctx context.Context) error {
 			break
 		}
 	}
-	return r.run(ctx, r.dropScratch())
+	return r.run(ctx, append(r.forgetStatements(r.result.Extracts), r.dropScratch()...))
 }
 
 // takesArchivesWhole is false for the settings whose outcome depends on each run in turn.
@@ -126,7 +126,7 @@ const (
 // refuseOtherSize is the check on an extract that was recorded before. To compare them all again would cost a run each.
 func (r *recorder) refuseOtherSize(ctx context.Context, e extract) error {
 	run, err := r.table.RunAt(ctx, e.at)
-	if err != nil || run.Rows == 0 || run.Rows == e.rows {
+	if err != nil || run.Rows == 0 || e.rows <= run.Rows && run.Rows <= e.rows+r.table.erasedKeys() {
 		return err
 	}
 	return refuse("an extract of %s is already recorded at %s, and the archive has %d; correct it with --replace",
@@ -136,7 +136,7 @@ func (r *recorder) refuseOtherSize(ctx context.Context, e extract) error {
 // recordSeries compares the first extract with the table, and each of the others with the one before.
 func (r *recorder) recordSeries(ctx context.Context, a archive, series []extract, goesOn bool) (done int, err error) {
 	first := series[0]
-	part := &recorder{Run: r.Run, session: r.session, archive: a, following: series[1:], goesOn: goesOn}
+	part := &recorder{Run: r.Run, session: r.session, archive: a, following: series[1:], goesOn: goesOn, call: r.table.lastRun + 1}
 	part.At, part.Source.Dump, part.Source.Rows = Instant(first.at), nil, first.rows
 	part.Source.Query = fmt.Sprintf("select %s from (\n%s\n) as archive where %s = %s",
 		a.columns, a.query, a.time, timeLiteral(r.session, first.at, engine.TimestampType()))

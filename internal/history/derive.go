@@ -25,21 +25,17 @@ type derivation struct {
 // deriveStatements come after the new versions are in, and bring the columns that are not Type 2 in step with them.
 func (r *recorder) deriveStatements() []engine.Statement {
 	p, meta := r.plan, r.Settings.Meta
-	d := derivation{plan: p, AllKeys: !r.isUntouched(), From: cast(p, "t."+r.storedName(meta.ValidFrom), p.clock)}
+	d := derivation{plan: p, AllKeys: r.derivesAllKeys(), From: cast(p, "t."+r.storedName(meta.ValidFrom), p.clock)}
 	rowID := p.RowID(r.table.entry, r.table.Columns)
 	d.Row = "t." + cmp.Or(rowID, r.storedName(meta.ID))
 	for _, c := range p.Columns {
 		if c.scd != Type2 {
-			d.Sources, d.AllKeys = append(d.Sources, c), d.AllKeys || !c.isNew && c.scd != r.formerType(c)
+			d.Sources = append(d.Sources, c)
 		}
 		if c.scd == Type3 || c.scd == Type6 {
 			d.Remembered = append(d.Remembered, c)
 		}
 	}
-	d.AllKeys = d.AllKeys || slices.ContainsFunc(p.Derived, func(beside derived) bool {
-		_, isStored := r.table.Column(beside.name)
-		return !isStored && !beside.Of.isNew
-	})
 	if r.rebuild != nil {
 		d.Rebuilt = r.rebuild.Rebuilt
 	}
@@ -64,6 +60,15 @@ func (r *recorder) deriveStatements() []engine.Statement {
 		overwrite.Values = append(overwrite.Values, column{Type: c.Type}.restored(p, "c.new_"+c.Alias))
 	}
 	return []engine.Statement{{Purpose: "overwrite the columns that are not versioned", SQL: p.Overwrite(overwrite)}}
+}
+
+func (r *recorder) derivesAllKeys() bool {
+	changesKind := func(c column) bool { return c.scd != Type2 && !c.isNew && c.scd != r.formerType(c) }
+	comesBesideOld := func(beside derived) bool {
+		_, isStored := r.table.Column(beside.name)
+		return !isStored && !beside.Of.isNew
+	}
+	return !r.isUntouched() || slices.ContainsFunc(r.plan.Columns, changesKind) || slices.ContainsFunc(r.plan.Derived, comesBesideOld)
 }
 
 // NeverMoves holds for a Type 3 column in the run that adds it: its first value is no change.

@@ -76,7 +76,7 @@ func (r *recorder) isAsLeft() bool {
 // isUntouched reports that the table has the counts that the last run left.
 func (r *recorder) isUntouched() bool {
 	last := r.table.Last
-	return last != nil && last.Versions == r.before.versions && last.OpenVersions == r.before.open
+	return last != nil && !last.detail.Unsettled && last.Versions == r.before.versions && last.OpenVersions == r.before.open
 }
 
 func (r *recorder) checkOpenEnd(ctx context.Context) error {

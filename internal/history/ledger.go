@@ -20,6 +20,10 @@ type Kind string
 // The kinds of run.
 const (
 	Extract Kind = "extract"
+	// These read no source, and are no recorded times.
+	Undone   Kind = "undo"
+	Repaired Kind = "repair"
+	Erased   Kind = "erase"
 )
 
 // The outcomes of a run. A created run begins a ledger anew, because the rows
@@ -28,6 +32,9 @@ const (
 	created  = "created"
 	recorded = "recorded"
 	refused  = "refused"
+	// done is that of an undo, a repair and an erasure. "mark runs" in sql/undo.sql has those of an undone run.
+	done             = "done"
+	createdAndUndone = "created, undone"
 )
 
 // Entry is a recorded run, as the ledger has it.
@@ -48,6 +55,22 @@ type Entry struct {
 	// Versions and OpenVersions count what the run left. If the table has other
 	// counts now, something else has written to it.
 	Versions, OpenVersions int64
+
+	outcome string
+	detail  detail
+}
+
+// detail is what the ledger keeps of an undo, a repair or an erasure.
+type detail struct {
+	// Restores is the run that an undo went back to.
+	Restores int64    `json:"restores,omitempty"`
+	Erasure  *erasure `json:"erasure,omitempty"`
+	// AfterOthers is set if an erasure found the table otherwise than the run before had left it.
+	AfterOthers bool `json:"after_others,omitempty"`
+	// Unsettled is set if the table is not as a run on a source left it, so that the next must check all keys.
+	Unsettled bool `json:"unsettled,omitempty"`
+	// EndedOpen is set if a repair left some key with fewer open versions.
+	EndedOpen bool `json:"ended_open,omitempty"`
 }
 
 // LedgerColumn is a column that a run saw.
@@ -59,9 +82,9 @@ type LedgerColumn struct {
 // ledgerRow is all that the ledger keeps of a run.
 type ledgerRow struct {
 	Entry
-	outcome, message, source string
-	eventOrder               string
-	counts                   Counts
+	message, source string
+	eventOrder      string
+	counts          Counts
 }
 
 // ledgerField is a column of the ledger, and its value in one row.
@@ -81,17 +104,27 @@ func (t *Table) ledgerStatements(now time.Time, rows ...ledgerRow) []engine.Stat
 	if t.Has(Ledger) {
 		return []engine.Statement{insert}
 	}
-	return []engine.Statement{{Purpose: "create the ledger", SQL: render("create ledger", data)}, insert}
+	create := []string{render("create ledger", data)}
+	for _, index := range ledgerIndexes() {
+		index.Name, index.Table = t.session.Quote("asof_ledger_"+checksum(index)+"_"+checksum(t.Relation, now)), data["Ledger"].(string)
+		if statement := t.session.CreateIndex(index); statement != "" {
+			create = append(create, statement)
+		}
+	}
+	return []engine.Statement{{Purpose: "create the ledger", SQL: strings.Join(create, ";\n")}, insert}
+}
+
+// ledgerIndexes keep a run from reading the whole ledger, which under follow gains a row a second.
+func ledgerIndexes() []engine.Index {
+	run := []string{"run"}
+	return []engine.Index{{Parts: run}, {Parts: []string{"run_at", "run"}}, {Parts: run, Where: render("begins a table", nil)}, {Parts: run, Where: "kind = 'erase'"}}
 }
 
 // ledgerFields numbers the row from 1, to which the statement adds the ledger's highest number.
 func (t *Table) ledgerFields(row ledgerRow, place int, now time.Time) []ledgerField {
 	d := t.session
 	text, number, clock := engine.TextType(), engine.BigintType(), engine.TimestampType()
-	asJSON := func(value any) string {
-		encoded, _ := json.Marshal(value) // plain data, which always encodes
-		return d.Literal(string(encoded))
-	}
+	asJSON := func(value any) string { return jsonLiteral(d, value) }
 	return []ledgerField{
 		{"run", number, place},
 		{"format_version", number, formatVersion},
@@ -115,7 +148,13 @@ func (t *Table) ledgerFields(row ledgerRow, place int, now time.Time) []ledgerFi
 		{"settings", text, asJSON(row.Settings)},
 		{"event_order", text, d.Literal(row.eventOrder)},
 		{"reading", text, asJSON(row.Reading)},
+		{"detail", text, asJSON(row.detail)},
 	}
+}
+
+func jsonLiteral(d engine.Dialect, value any) string {
+	encoded, _ := json.Marshal(value) // plain data, which always encodes
+	return d.Literal(string(encoded))
 }
 
 // NoteRefusal writes a run that did not happen into the ledger, where it shows
@@ -147,8 +186,9 @@ func noteRefusal(ctx context.Context, session engine.Session, run Run, cause err
 	if err != nil {
 		return err
 	}
-	row := ledgerRow{outcome: refused, message: cause.Error(), source: run.Source.Name, Entry: Entry{
-		Kind: cmp.Or(run.Kind, Extract), At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
+	row := ledgerRow{message: cause.Error(), source: run.Source.Name, Entry: Entry{
+		outcome: refused,
+		Kind:    cmp.Or(run.Kind, Extract), At: run.At.Resolve(zone, now), Zone: zone.String(), Settings: run.Settings, Checksum: run.Source.Checksum,
 	}}
 	if err := execute(ctx, session, t.ledgerStatements(now, row)); err != nil {
 		return err

@@ -77,17 +77,19 @@ type value struct {
 	Alias, Incoming, Stored string
 	// Indexed computes a part of the key from the history's own columns.
 	Indexed string
+
+	term Term
 }
 
 // SameKey is the condition that joins two relations on the key.
-func (p *plan) SameKey(left, right string) string {
-	if len(p.Keys) == 1 {
-		return left + ".k1 = " + right + ".k1"
-	}
+func (p *plan) SameKey(left, right string) string { return p.SameKeyAs(left+".", right+".") }
+
+// SameKeyAs takes what stands before the aliases of the key's parts on each side.
+func (p *plan) SameKeyAs(left, right string) string {
 	parts := make([]string, len(p.Keys))
 	for i, key := range p.Keys {
-		if parts[i] = p.JoinOrBothNull(left+"."+key.Alias, right+"."+key.Alias); p.KeysAreWhole {
-			parts[i] = left + "." + key.Alias + " = " + right + "." + key.Alias
+		if parts[i] = p.JoinOrBothNull(left+key.Alias, right+key.Alias); p.KeysAreWhole || len(p.Keys) == 1 {
+			parts[i] = left + key.Alias + " = " + right + key.Alias
 		}
 	}
 	return strings.Join(parts, " and ")

@@ -30,10 +30,7 @@ func (r *recorder) makePlan(ctx context.Context) error {
 	if p.Columns, err = r.matchColumns(ctx, incoming); err != nil {
 		return err
 	}
-	p.Own = "asof_"
-	for slices.ContainsFunc(incoming, func(c engine.Column) bool { return strings.HasPrefix(strings.ToLower(c.Name), p.Own) }) {
-		p.Own += "_"
-	}
+	p.Own = ownPrefix(incoming)
 	resolve := func(setting, text string) (Term, error) {
 		return ResolveTerm(ctx, r.session, p.Source, incoming, setting, text)
 	}
@@ -75,6 +72,15 @@ func spelledAs(names []string, given map[string]string) map[string]string {
 	return spelt
 }
 
+// ownPrefix begins the name of none of these columns.
+func ownPrefix(columns []engine.Column) string {
+	own := "asof_"
+	for slices.ContainsFunc(columns, func(c engine.Column) bool { return strings.HasPrefix(strings.ToLower(c.Name), own) }) {
+		own += "_"
+	}
+	return own
+}
+
 type resolver func(setting, text string) (Term, error)
 
 func (r *recorder) planKey(resolve resolver) (keyColumns []int, err error) {
@@ -91,7 +97,7 @@ func (r *recorder) planKey(resolve resolver) (keyColumns []int, err error) {
 			term.Type = p.Columns[term.Column].Type
 			keyColumns = append(keyColumns, term.Column)
 		}
-		part := value{Alias: fmt.Sprint("k", i+1), Stored: p.Exact(term.SQL, term.Type)}
+		part := value{Alias: fmt.Sprint("k", i+1), Stored: p.Exact(term.SQL, term.Type), term: term}
 		if part.Indexed = part.Stored; term.Column >= 0 {
 			part.Indexed = p.Exact(p.Columns[term.Column].StoredName, term.Type)
 		}

@@ -43,7 +43,7 @@ func Record(ctx context.Context, session engine.Session, run Run) (_ *Result, er
 	if err != nil || run.DryRun {
 		err = errors.Join(err, session.Rollback())
 	}
-	if errors.As(err, new(*Refusal)) && r.isHistory {
+	if isRefusal(err) && r.isHistory {
 		err = errors.Join(err, r.table.NoteRefusal(ctx, run, err))
 	}
 	if err != nil {
@@ -84,7 +84,11 @@ type recorder struct {
 	goesOn  bool
 	// putBack restores what had to make way for a change of type.
 	putBack []engine.Statement
-	result  Result
+	// retyped has the columns that change their type.
+	retyped []string
+	// call is the first run of the archive that this one is a part of, or zero.
+	call   int64
+	result Result
 }
 
 func (r *recorder) record(ctx context.Context) error {
@@ -143,6 +147,10 @@ func (r *recorder) openTable(ctx context.Context) (err error) {
 }
 
 func (r *recorder) importSource(ctx context.Context) error {
+	return steps(ctx, r.loadDump, r.leaveOutErased)
+}
+
+func (r *recorder) loadDump(ctx context.Context) error {
 	if r.Source.Dump == nil {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -18,39 +19,92 @@ func (t *Table) RunAt(ctx context.Context, at time.Time) (*Entry, error) {
 	if t.Last == nil || !t.Last.At.After(at) {
 		return t.Last, nil
 	}
-	return t.latestRun(ctx, timeLiteral(t.session, at.UTC(), engine.TimestampType()))
+	runs, err := t.entries(ctx, "run at", timeLiteral(t.session, at.UTC(), engine.TimestampType()))
+	if len(runs) == 0 {
+		return nil, err
+	}
+	return &runs[0], err
 }
 
-// latestRun with no limit tells the table's present state too, which a late extract may have written last.
-func (t *Table) latestRun(ctx context.Context, notAfter string) (entry *Entry, err error) {
+// readLedger learns all that a run needs from it, in one query. The table's present state is that of the
+// run written last, which may be a late extract, an undo, a repair or an erasure.
+func (t *Table) readLedger(ctx context.Context) error {
 	if !t.Has(Ledger) {
-		return nil, nil
+		return nil
 	}
-	query := render("latest run", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session), "NotAfter": notAfter})
-	err = engine.Each(ctx, t.session, query, func(row *sql.Rows) error {
+	runs, err := t.entries(ctx, "present state", "")
+	for _, run := range runs {
+		if t.lastRun = run.Run; run.detail.Erasure != nil {
+			t.erasures = append(t.erasures, *run.detail.Erasure)
+		}
+		if run.outcome == refused || !t.Exists() {
+			continue
+		}
+		t.left = &run
+		if run.outcome == created || run.outcome == recorded {
+			if t.Last == nil || !run.At.Before(t.Last.At) {
+				t.Last = new(run)
+			}
+			t.Last.Settings, t.Last.Reading = run.Settings, run.Reading
+		}
+		if t.Last != nil {
+			t.Last.Versions, t.Last.OpenVersions, t.Last.detail = run.Versions, run.OpenVersions, run.detail
+		}
+	}
+	return err
+}
+
+// wasLeftAs reports that the ledger's last row has these counts.
+func (t *Table) wasLeftAs(counted size) bool {
+	return t.left != nil && counted == size{t.left.Versions, t.left.OpenVersions}
+}
+
+func (t *Table) runNumbered(ctx context.Context, run int64) (Entry, error) {
+	runs, err := t.entries(ctx, "run numbered", fmt.Sprint(run))
+	if len(runs) == 0 {
+		return Entry{}, cmp.Or(err, fmt.Errorf("the ledger has no run %d", run))
+	}
+	return runs[0], err
+}
+
+// entries reads the rows that a template selects, in order.
+func (t *Table) entries(ctx context.Context, template, argument string) (entries []Entry, err error) {
+	ledger := t.Companion(Ledger).SQL(t.session)
+	var format int64
+	err = engine.Each(ctx, t.session, render(template, map[string]string{"Ledger": ledger, "Argument": argument}), func(row *sql.Rows) error {
 		var e Entry
-		var format int64
-		var settings, columns, reading []byte
-		if err := row.Scan(&e.Run, &format, &e.Kind, &e.At, &e.Zone, &settings, &columns, &e.Checksum, &reading,
-			&e.Rows, &e.Skipped, &e.Versions, &e.OpenVersions); err != nil {
-			return err
+		var settings, columns, reading, detail []byte
+		err := row.Scan(&e.Run, &format, &e.Kind, &e.outcome, &e.At, &e.Zone, &settings, &columns, &e.Checksum, &reading, &detail,
+			&e.Rows, &e.Skipped, &e.Versions, &e.OpenVersions)
+		if err == nil {
+			e.Reading = reading
+			err = errors.Join(json.Unmarshal(settings, &e.Settings), json.Unmarshal(columns, &e.Columns), json.Unmarshal(detail, &e.detail))
 		}
-		if format > formatVersion {
-			return fmt.Errorf("it has format version %d, and this asof knows only %d; upgrade asof", format, formatVersion)
-		}
-		e.Reading = reading
-		err := errors.Join(json.Unmarshal(settings, &e.Settings), json.Unmarshal(columns, &e.Columns))
-		if entry == nil {
-			entry = &e
-		} else if e.Run > entry.Run {
-			entry.Settings, entry.Reading, entry.Versions, entry.OpenVersions = e.Settings, e.Reading, e.Versions, e.OpenVersions
-		}
+		entries = append(entries, e)
 		return err
 	})
+	if err != nil { // a later format may have other columns
+		_ = engine.Scan(ctx, t.session, "select max(format_version) from "+ledger, &format)
+	}
+	if format > formatVersion {
+		err = fmt.Errorf("it has format version %d, and this asof knows only %d; upgrade asof", format, formatVersion)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.Companion(Ledger), err)
 	}
-	return entry, nil
+	return entries, nil
+}
+
+// settingsOfRuns lists each of the settings that the runs under a condition had.
+func (t *Table) settingsOfRuns(ctx context.Context, condition string) (all []Settings, err error) {
+	texts, err := engine.Strings(ctx, t.session, "select distinct settings from "+t.Companion(Ledger).SQL(t.session)+" where outcome <> 'refused' and "+condition)
+	if err == nil {
+		err = json.Unmarshal([]byte("["+strings.Join(texts, ",")+"]"), &all)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the ledger %s: %w", t.Companion(Ledger), err)
+	}
+	return all, nil
 }
 
 // runTimes lists the times of the recorded runs in order.

@@ -167,7 +167,7 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 		add(r.Settings.Meta.IsDeleted, engine.TextType(), "'False'")
 	}
 	statements = slices.Concat(statements, r.respellStatements(), r.retypeStatements())
-	if retyped == nil {
+	if r.retyped = retyped; retyped == nil {
 		return statements, nil
 	}
 	drop, restore, err := r.session.Dependents(ctx, r.table.Relation, retyped)

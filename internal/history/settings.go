@@ -60,6 +60,8 @@ type Settings struct {
 	BadKeys    BadKeys `json:"bad_keys"`
 	MaxDeletes string  `json:"max_deletes"`
 	MaxFuture  string  `json:"max_future"`
+	// UndoRuns is how many runs the journal keeps, and nil for DefaultUndoRuns.
+	UndoRuns *int64 `json:"undo_runs,omitempty"`
 	// ExpectEvery changes no run. It says which silence is a hole in the history.
 	ExpectEvery string `json:"expect_every,omitempty"`
 	// Indexes is nil to index a table that asof creates, and to leave any other as it is.
@@ -117,6 +119,8 @@ func (s Settings) Validate() error {
 		return fmt.Errorf("bad_keys (--bad-keys) is %q; choose refuse or skip", s.BadKeys)
 	case meta[0] == "" || len(slices.Compact(meta)) < len(meta):
 		return errors.New("snapshot_meta_column_names must give each meta column a name of its own")
+	case s.undoRuns() < 0:
+		return errors.New("undo_runs (--undo-runs) must be a number of runs, or 0 for no journal")
 	case s.CurrentTable == "" && len(s.CurrentColumns) > 0:
 		return errors.New("current_columns (--current-column) needs a current_table (--current-table)")
 	}

@@ -21,6 +21,10 @@ type Table struct {
 	session    engine.Session
 	entry      engine.Entry
 	companions []Companion
+	// left is the ledger's last row that wrote to the table, or nil, and lastRun the highest number in it.
+	left     *Entry
+	lastRun  int64
+	erasures []erasure
 }
 
 // Open looks at what stands under a name.
@@ -40,7 +44,7 @@ func Open(ctx context.Context, session engine.Session, name engine.Relation) (*T
 	}
 	t.companions = slices.DeleteFunc(Companions(), func(c Companion) bool { return indexOfName(names, c.Of(t.Name)) < 0 })
 	if found < 0 {
-		return t, nil
+		return t, t.readLedger(ctx)
 	}
 	if t.entry = entries[found]; t.entry.IsView {
 		return nil, refuse("%s is a view, and a history must be a table", t.Relation)
@@ -48,8 +52,7 @@ func Open(ctx context.Context, session engine.Session, name engine.Relation) (*T
 	if t.Columns, err = session.Describe(ctx, "select * from "+t.SQL(session)); err != nil {
 		return nil, err
 	}
-	t.Last, err = t.latestRun(ctx, "")
-	return t, err
+	return t, t.readLedger(ctx)
 }
 
 // List returns the names of the histories with a ledger in the schema of beside.

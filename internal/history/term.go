@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"errors"
+	"math/big"
 	"regexp"
 	"strings"
 
@@ -60,4 +61,20 @@ func findColumn(names []string, text string) int {
 
 func noSuchColumn(setting, text string, names []string) error {
 	return refuse("%s names %q, which is not a column of the source; %s", setting, text, suggest.Hint(text, names))
+}
+
+// Literal spells a value that a user gave for the term. It does not fit if the term's type cannot hold it.
+func (t Term) Literal(ctx context.Context, session engine.Session, value string) (_ string, fits bool) {
+	literal := session.Literal(strings.ToValidUTF8(value, "\uFFFD"))
+	if t.Type.Kind == engine.Text {
+		return literal, true
+	}
+	typed := cast(session, literal, t.Type)
+	var held string
+	if err := engine.Scan(ctx, session, "select "+cast(session, typed, engine.TextType()), &held); err != nil {
+		return "", false
+	}
+	asked, isNumber := new(big.Rat).SetString(value)
+	stored, isHeldAsNumber := new(big.Rat).SetString(held)
+	return typed, !isNumber || !isHeldAsNumber || asked.Cmp(stored) == 0 // or the cast rounded it to another value
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -19,10 +20,15 @@ type Subject struct {
 	Columns []engine.Column
 	// ID is the column with a version's id, and IsCurrent the condition of a flag that says so. Each may be empty.
 	ID, IsCurrent string
+	// FlagColumn is set if that flag is a column. EndsEarlyBy is the interval by which a version outlasts its stored end, if any.
+	FlagColumn, EndsEarlyBy string
 	// Settings has no strategy if the table's rules are not known. Deletes then says whether a key may just end.
 	Settings Settings
 	// Now is in the table's zone, which must be the session's.
 	Now time.Time
+
+	// rows, if set, is read in place of the table.
+	rows string
 }
 
 // Subject reads a snapshot table by its settings. The session must be in the table's zone, as now is.
@@ -106,7 +112,7 @@ func (s Subject) inspect(ctx context.Context) (*inspection, error) {
 func (s Subject) sketch() *inspection {
 	d := s.Table.session
 	in := &inspection{
-		plan: &plan{Dialect: d, History: s.Table.SQL(d), Validity: s.Validity},
+		plan: &plan{Dialect: d, History: cmp.Or(s.rows, s.Table.SQL(d)), Validity: s.Validity},
 		Flag: s.IsCurrent, Now: timeLiteral(d, s.Now, s.Validity.Clock), KeysMayEnd: s.Settings.Deletes == Invalidate,
 	}
 	for i, key := range s.Keys {

@@ -60,15 +60,19 @@ func (r *recorder) writeStatements(ctx context.Context) ([]engine.Statement, err
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(dropIndexes, statements, r.deriveStatements(),
-		r.putBack, createIndexes, current, r.table.ledgerStatements(r.now, r.ledgerRows(versions, open)...), r.logStatements()), nil
+	journal, err := r.journalStatements(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(journal, dropIndexes, statements, r.deriveStatements(), r.putBack, createIndexes, current,
+		r.table.ledgerStatements(r.now, r.ledgerRows(versions, open)...), r.logStatements(), r.forgetStatements(1)), nil
 }
 
 // ledgerRows has a row for each extract, with the counts of versions that the run leaves.
 func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
-	row := ledgerRow{outcome: recorded, source: r.Source.Name, counts: r.result.Counts, message: strings.Join(r.result.Notes, "\n"), Entry: Entry{
+	row := ledgerRow{source: r.Source.Name, counts: r.result.Counts, message: strings.Join(r.result.Notes, "\n"), Entry: Entry{
 		Kind: cmp.Or(r.Kind, Extract), At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
-		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open,
+		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open, outcome: recorded,
 	}}
 	if row.eventOrder = r.orderForLedger(); r.result.Created {
 		row.outcome = created

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"asof/internal/history"
@@ -91,6 +92,13 @@ func readOwnSettings(s *history.Settings, own *document.Value) error {
 			return value.Errorf("meta.asof.%s must be true or false", name)
 		}
 	}
+	if value := own.Get("undo_runs"); !value.IsNull() {
+		runs, err := strconv.ParseInt(value.Text(), 10, 64)
+		if err != nil {
+			return value.Errorf("meta.asof.undo_runs must be a number of runs")
+		}
+		s.UndoRuns = &runs
+	}
 	changesNoRun := func(*document.Value) {}
 	return readMapping("meta.asof", own, map[string]func(*document.Value){
 		"ignore": func(v *document.Value) { s.Ignore = v.Texts() },
@@ -108,6 +116,7 @@ func readOwnSettings(s *history.Settings, own *document.Value) error {
 		"backdate":        func(v *document.Value) { s.Backdate = v.Bool(true) },
 		"indexes":         func(v *document.Value) { s.Indexes = new(v.Bool(true)) },
 		"expect_every":    func(v *document.Value) { s.ExpectEvery = v.Text() },
+		"undo_runs":       changesNoRun,
 		"created_at":      changesNoRun,
 	})
 }

@@ -57,6 +57,7 @@ func OpenForeign(ctx context.Context, session engine.Session, table *history.Tab
 	if err != nil {
 		return nil, err
 	}
+	h.meta, h.inclusiveEnd = settings.Meta, layout.InclusiveEnd
 	if h.isForeign = true; layout.VersionID == "" {
 		h.versionID = ""
 	}

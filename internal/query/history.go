@@ -32,7 +32,10 @@ type History struct {
 	versionID string
 	// isForeign is set for a table that follows rules other than asof's.
 	isForeign bool
-	macros    *dbt.Renderer
+	// These are the columns of such a table, and the unit by which its versions outlast their ends.
+	meta         history.MetaColumns
+	inclusiveEnd string
+	macros       *dbt.Renderer
 }
 
 // Open leaves the session in the table's time zone. Without a key in the

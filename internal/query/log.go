@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,23 +45,18 @@ func (h *History) streamVersions(ctx context.Context, key []string, sink engine.
 
 // equals is false for a value that the key's type cannot hold.
 func (h *History) equals(ctx context.Context, part history.Term, value string) string {
-	literal := h.session.Literal(strings.ToValidUTF8(value, "\uFFFD"))
 	if value == "NULL" && len(h.keys) > 1 {
 		return part.SQL + " is null"
 	}
-	if part.Type.Kind == engine.Text {
-		return h.session.Exact(part.SQL, part.Type) + " = " + literal
-	}
-	typed := "cast(" + literal + " as " + h.session.TypeName(part.Type) + ")"
-	var held string
-	if err := engine.Scan(ctx, h.session, "select cast("+typed+" as varchar)", &held); err != nil {
+	literal, fits := part.Literal(ctx, h.session, value)
+	switch {
+	case !fits:
 		return "false"
+	case part.Type.Kind == engine.Text:
+		return h.session.Exact(part.SQL, part.Type) + " = " + literal
+	default:
+		return part.SQL + " = " + literal
 	}
-	asked, isNumber := new(big.Rat).SetString(value)
-	if stored, ok := new(big.Rat).SetString(held); isNumber && ok && asked.Cmp(stored) != 0 {
-		return "false" // the cast rounded it to another key
-	}
-	return part.SQL + " = " + typed
 }
 
 // The positions in a row of the log query.

@@ -16,12 +16,22 @@ func (h *History) Subject(ctx context.Context, settings history.Settings, isCurr
 	if id, found := h.table.Column(h.versionID); found {
 		s.ID = id.Name
 	}
+	s.Settings.Key = nil
+	for _, part := range h.keys {
+		s.Settings.Key = append(s.Settings.Key, part.Text)
+	}
 	if h.isForeign {
-		s.Settings.Strategy = ""
+		s.Settings.Strategy, s.Settings.Meta = "", h.meta
+		if h.inclusiveEnd != "" {
+			s.EndsEarlyBy = "interval '1 " + h.inclusiveEnd + "'"
+		}
 		_, isSnapshot := h.table.Column(settings.Meta.ValidFrom)
 		if usual, found := h.table.Column("is_current"); found && isCurrent == "" && !isSnapshot {
 			isCurrent = usual.Name
 		}
+	}
+	if flag, found := h.table.Column(isCurrent); found {
+		s.FlagColumn = flag.Name
 	}
 	if isCurrent != "" {
 		s.IsCurrent, err = h.flag(ctx, "--is-current", isCurrent, "status = 'current'")

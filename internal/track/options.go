@@ -29,6 +29,7 @@ type Options struct {
 	BadKeys, MaxDeletes, MaxFuture string
 	ExpectEvery                    string
 	Backdate, Indexes              *bool
+	UndoRuns                       *int64
 	// Types has entries of the form COLUMN=TYPE.
 	Types   []string
 	Reading source.Options
@@ -100,7 +101,7 @@ func (o Options) over(s history.Settings, columns []string) history.Settings {
 	if o.Backdate != nil {
 		s.Backdate = *o.Backdate
 	}
-	s.Indexes = cmp.Or(o.Indexes, s.Indexes)
+	s.Indexes, s.UndoRuns = cmp.Or(o.Indexes, s.Indexes), cmp.Or(o.UndoRuns, s.UndoRuns)
 	s.Strategy = cmp.Or(history.Strategy(o.Strategy), s.Strategy)
 	s.Deletes = cmp.Or(history.Deletes(strings.ReplaceAll(o.Deletes, "-", "_")), s.Deletes)
 	s.ExpectEvery = cmp.Or(o.ExpectEvery, s.ExpectEvery)

@@ -109,6 +109,11 @@ func (d dialect) ChangeType(table, column string, to engine.Type) string {
 	return fmt.Sprintf("alter table %s alter column %s type %s", table, column, d.TypeName(to))
 }
 
+// Narrow is for engine.Narrowing.
+func (d dialect) Narrow(table, column string, to engine.Type) string {
+	return fmt.Sprintf("%s using try_cast(%s as %s)", d.ChangeType(table, column, to), column, d.TypeName(to))
+}
+
 func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
 	return engine.UpdateThenInsert(set)
 }

@@ -50,3 +50,8 @@ func (s *session) Dependents(ctx context.Context, table engine.Relation, columns
 	slices.Reverse(drop)
 	return drop, restore, err
 }
+
+// Cascades is for engine.Cascades.
+func (s *session) Cascades(ctx context.Context, from engine.Relation) ([]string, error) {
+	return engine.Strings(ctx, s, render("cascades", s.Literal(from.SQL(s))))
+}

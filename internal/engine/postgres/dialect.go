@@ -160,3 +160,6 @@ func (d dialect) schemaOf(relation engine.Relation) string {
 	}
 	return d.Literal(relation.Schema)
 }
+
+// AsGiven is for engine.AsGiven.
+func (dialect) AsGiven() string { return "overriding system value" }

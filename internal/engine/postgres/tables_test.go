@@ -149,7 +149,7 @@ func fewRights(s *site) {
 		s.session = owner
 		s.exec("update source set v = 'b'; insert into source select * from source")
 	}
-	s.expect("select tablename from pg_tables where schemaname = 'snapshots'", "history", "history__asof_ledger")
+	s.expect("select tablename from pg_tables where schemaname = 'snapshots'", "history", "history__asof_journal", "history__asof_ledger")
 }
 
 func caseOfColumns(s *site) {

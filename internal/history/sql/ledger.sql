@@ -16,19 +16,34 @@ from (values
 ) as runs ({{range $i, $field := .Fields}}{{if $i}}, {{end}}{{.Name}}{{end}})
 {{end}}
 
-{{/* The latest run in time, and then the one written last if that is another. */}}
-{{define "latest run"}}
-select run, format_version, kind, run_at, time_zone, settings, source_columns, checksum, reading,
+{{define "select entries" -}}
+select run, format_version, kind, outcome, run_at, time_zone, settings, source_columns, checksum, reading, detail,
   new_keys + changed_keys + overwritten_keys + unchanged_keys + skipped_keys, skipped_keys, versions, open_versions
-from (
-  select *, row_number() over (order by run_at desc, run desc) as by_time, max(run) over () as written_last
-  {{template "from recorded runs" .}}
-  {{- with .NotAfter}}
-  and run_at <= {{.}}
-  {{- end}}
-) as runs
-where by_time = 1{{if not .NotAfter}} or run = written_last{{end}}
-order by by_time
+{{- end}}
+
+{{/* The recorded runs that are latest in time and written last, the last run that wrote, the last of all, and every erasure. */}}
+{{define "present state"}}
+{{template "select entries"}}
+from {{.Ledger}}
+where kind = 'erase' or run in (
+  (select run {{template "from recorded runs" .}} order by run_at desc, run desc limit 1),
+  (select max(run) {{template "from recorded runs" .}}),
+  (select max(run) from {{.Ledger}} where outcome <> 'refused'),
+  (select max(run) from {{.Ledger}}))
+order by run
+{{end}}
+
+{{define "run at"}}
+{{template "select entries"}}
+{{template "from recorded runs" .}}
+  and run_at <= {{.Argument}}
+order by run_at desc, run desc
+limit 1
+{{end}}
+
+{{define "run numbered"}}
+{{template "select entries"}}
+from {{.Ledger}} where run = {{.Argument}}
 {{end}}
 
 {{define "run times"}}
@@ -53,8 +68,12 @@ order by min(run_at)
 {{define "from recorded runs" -}}
 from {{.Ledger}}
 where outcome in ('created', 'recorded')
-  and run >= (select coalesce(max(run), 0) from {{.Ledger}} where outcome = 'created')
+  and {{template "is of the present table" .}}
 {{- end}}
+
+{{define "is of the present table"}}run >= (select coalesce(max(run), 0) from {{.Ledger}} where {{template "begins a table"}}){{end}}
+
+{{define "begins a table"}}outcome in ('created', 'created, undone'){{end}}
 
 {{define "last source"}}
 select source

@@ -76,3 +76,7 @@ from pg_class as c join pg_namespace as n on n.oid = c.relnamespace
 where c.relkind in ('r', 'p', 'f', 'v', 'm') and n.nspname not in ('pg_catalog', 'information_schema') and has_table_privilege(c.oid, 'select')
 order by 1
 {{end}}
+
+{{define "cascades"}}
+select distinct conrelid::regclass::text from pg_constraint where confrelid = cast({{.}} as regclass) and confdeltype in ('c', 'n', 'd')
+{{end}}
