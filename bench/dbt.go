@@ -111,10 +111,11 @@ func raceOnOneStore(b *bench, rows []dbtRow) (err error) {
 // race is one row being run.
 type race struct {
 	dbtRow
-	b           *bench
-	db          store
-	project     string
-	columnTypes map[string]string
+	b       *bench
+	db      store
+	project string
+	// own is the config meta.asof.
+	own map[string]any
 	// left has the fingerprint of the history that each program left.
 	left map[string]string
 	// madeIndexes are those of the history that asof left.

@@ -25,8 +25,8 @@ func (r *race) writeProject() (err error) {
 	} else {
 		config["updated_at"] = "updated_at"
 	}
-	if r.columnTypes != nil {
-		config["meta"] = mapping{"asof": mapping{"columns": r.columnTypes}}
+	if r.own != nil {
+		config["meta"] = mapping{"asof": r.own}
 	}
 	if err := os.Mkdir(filepath.Join(r.project, "snapshots"), 0o700); err != nil {
 		return err

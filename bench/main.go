@@ -35,6 +35,7 @@ func suites() []suite {
 		dbtSuite(),
 		fromSuite(),
 		typesSuite(),
+		journalSuite(),
 		lateSuite(),
 		applySuite(),
 		joinSuite(),

@@ -17,7 +17,7 @@ func typesSuite() suite {
 		for _, s := range []shape{{Engine: onDuckDB, Keys: *duckKeys}, {Engine: onPostgres, Keys: *postgresKeys, Indexed: true}} {
 			s.Columns, s.Key, s.Changed = usualColumns, "integer", 1
 			if name := fmt.Sprintf("%s, %s keys, 1%% changed", s.Engine, count(s.Keys)); b.wants(name) {
-				if err := raceTypes(b, name, s); err != nil {
+				if err := raceSettings(b, "snapshot | Type 2 only | with Types 1 and 6 | ratio", name, s, nil, map[string]any{"columns": typedColumns()}); err != nil {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
@@ -26,10 +26,13 @@ func typesSuite() suite {
 	}}
 }
 
-func raceTypes(b *bench, name string, s shape) (err error) {
+func typedColumns() map[string]string { return map[string]string{"seats": "type1", "plan": "type6"} }
+
+// raceSettings times one snapshot under two of meta.asof.
+func raceSettings(b *bench, header, name string, s shape, yardstick, other map[string]any) (err error) {
 	var jobs []func() (measure, error)
-	for i, columns := range []map[string]string{nil, {"seats": "type1", "plan": "type6"}} {
-		r := &race{b: b, dbtRow: dbtRow{s, "check", "invalidate", fmt.Sprint("types ", i)}, columnTypes: columns, left: map[string]string{}}
+	for i, own := range []map[string]any{yardstick, other} {
+		r := &race{b: b, dbtRow: dbtRow{s, "check", "invalidate", fmt.Sprint("settings ", i)}, own: own, left: map[string]string{}}
 		if r.db, err = b.newStore(s.Engine, r.name()); err != nil {
 			return err
 		}
@@ -44,7 +47,7 @@ func raceTypes(b *bench, name string, s shape) (err error) {
 	}
 	m, err := alternate(b.rounds, jobs...)
 	if err == nil {
-		b.print("snapshot | Type 2 only | with Types 1 and 6 | ratio", name, m[0].time(), m[1].time(), m[1].over(m[0]))
+		b.print(header, name, m[0].time(), m[1].time(), m[1].over(m[0]))
 	}
 	return err
 }

@@ -7,6 +7,9 @@
 // (write.go, ledger.go), all in one transaction. An extract that is not the latest, and
 // an archive of many, rebuild the keys that they touch (place.go, archive.go, rebuild.go).
 // So do change events (events.go, replay.go), which are kept in a log (eventlog.go).
+//
+// A run first notes in the journal (journal.go) what undo.go needs to take it back. Undo, repair.go
+// and erase.go read no source, and share mend.go.
 package history
 
 import (
