@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,6 +69,8 @@ func (m *mending) open(ctx context.Context) (err error) {
 	}
 	if left := m.table.left; left != nil && m.Settings.Key == nil {
 		m.Settings, m.Zone = left.Settings, left.Zone
+	} else if left != nil && m.Settings.Strategy == "" { // a table that other SQL keeps must be counted as it was before
+		m.Settings.OpenEnd = cmp.Or(m.Settings.OpenEnd, left.Settings.OpenEnd)
 	}
 	if m.Settings.Key == nil {
 		return refuse("asof has made no run on %s", m.Table)
