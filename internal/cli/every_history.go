@@ -15,14 +15,20 @@ import (
 // everyHistory names a project's snapshots, taken or not, and the histories tracked in its target's
 // schema. Other schemas may be other people's there, so only without a project are they searched too.
 func (k *asker) everyHistory(ctx context.Context, session engine.Session) (names []string, err error) {
+	// A table that was only repaired has a ledger too, and so has one whose every run was undone.
+	hasNoRun := func(place engine.Relation) bool {
+		table, err := history.Open(ctx, session, place)
+		return err == nil && table.Last == nil
+	}
 	if k.project == nil {
 		all, err := history.ListAll(ctx, session)
-		for _, place := range all {
+		for _, place := range slices.DeleteFunc(all, hasNoRun) {
 			names = append(names, place.String())
 		}
 		return names, err
 	}
 	tracked, err := history.List(ctx, session, engine.Relation{})
+	tracked = slices.DeleteFunc(tracked, func(name string) bool { return hasNoRun(engine.Relation{Name: name}) })
 	for _, n := range k.nodes() {
 		if n.Kind == project.Snapshot {
 			names = append(names, n.Name)
