@@ -13,7 +13,7 @@ import (
 func keyText(d engine.Dialect, key []Term) string {
 	parts := make([]string, len(key))
 	for i, term := range key {
-		text := d.Exact(cast(d, term.SQL, engine.TextType()), engine.TextType())
+		text := d.Exact(d.Convert(term.SQL, term.Type, engine.TextType()), engine.TextType())
 		switch t := term.Type; {
 		case t.IsTime():
 			text = "replace(" + text + ", ' 00:00:00', '')"

@@ -268,7 +268,7 @@ func (u *undoing) alterStatements(ctx context.Context, e *journalEntry) (alter, 
 	for _, c := range u.columns[u.kept:] {
 		sql := "alter table " + history + " add column " + d.Quote(c.Name) + " " + d.TypeName(c.Type)
 		if value := addedValue(u.Settings.Meta, c.Name); value != "null" {
-			sql += " default " + value
+			sql = d.AddFilledColumn(history, d.Quote(c.Name), c.Type, value)
 		}
 		step(sql, "column %q comes back", c.Name)
 	}

@@ -10,7 +10,7 @@ select {{.SuspectText}} from ({{template "versions that share an id" .}}) as sha
 {{define "rows to mend"}}
 select t.*, {{.KeyText}} as {{.Own}}key, row_number() over (order by {{join .Preferred ", "}}) as {{.Own}}row,
   dense_rank() over (order by {{join .Substance ", "}}) as {{.Own}}substance,
-  row_number() over (partition by {{join .Cells ", "}}) as {{.Own}}copy
+  row_number() over (partition by {{join .Cells ", "}} order by {{.Validity.From}}) as {{.Own}}copy
 from {{.History}} as t
 where {{.KeyText}} in (select key_text from {{.Suspects}})
 {{end}}
@@ -52,15 +52,14 @@ select {{template "as found" .}}, valid_from, dropped,
     then next_from else valid_to end as valid_to
 from ({{template "placed" .}}) as versions
 left join (
-  select its_key, its_start, next_from, sum(opens) over later as later_open,
-    min(case when opens = 0 and coalesce(last_end < next_from, true) then last_end end) over later as first_break
+  select its_key, its_start, next_from, sum(opens) over ({{template "later starts"}}) as later_open,
+    min(case when opens = 0 and coalesce(last_end < next_from, true) then last_end end) over ({{template "later starts"}}) as first_break
   from (
     select key_text as its_key, valid_from as its_start, max(valid_to) as last_end, count(*) - count(valid_to) as opens,
       lead(valid_from) over (partition by key_text order by valid_from) as next_from
     from ({{template "placed" .}}) as versions where is_placed
     group by key_text, valid_from
   ) as starts
-  window later as (partition by its_key order by its_start rows between 1 following and unbounded following)
 ) as starts on its_key = key_text and its_start = valid_from
 {{end}}
 
@@ -75,12 +74,11 @@ select {{template "as found" .}}, valid_to,
   valid_from, case when is_placed and copy > 1 then 'duplicate'
   {{- end}} else dropped end as dropped
 from (
-  select *, row_number() over together as place, lag(valid_to) over together as end_before
+  select *, row_number() over ({{template "same start"}}) as place, lag(valid_to) over ({{template "same start"}}) as end_before
   from (
     select *, row_number() over (partition by key_text, is_placed, substance, valid_to order by was_to nulls last, row_id) as copy
     from ({{template "placed" .}}) as versions
   ) as copies
-  window together as (partition by key_text, is_placed, valid_from order by valid_to nulls last, copy, row_id)
 ) as tied
 {{end}}
 
@@ -96,12 +94,11 @@ select {{template "as found" .}}, valid_from, dropped,
     {{- end}}
     else valid_to end as valid_to
 from (
-  select *, lead(valid_from) over in_order as next_from,
-    coalesce(count(*) over in_order = count(valid_to) over in_order and valid_to = max(valid_to) over in_order, false) as is_furthest,
+  select *, lead(valid_from) over ({{template "line of time"}}) as next_from,
+    coalesce(count(*) over ({{template "line of time"}}) = count(valid_to) over ({{template "line of time"}}) and valid_to = max(valid_to) over ({{template "line of time"}}), false) as is_furthest,
     count(case when dropped = 'future_start' then 1 end) over (partition by key_text) as lost_future,
     count(case when dropped is null and valid_to is null then 1 end) over (partition by key_text) as open_versions
   from ({{template "placed" .}}) as versions
-  window in_order as (partition by key_text, is_placed order by valid_from, valid_to nulls last, row_id)
 ) as neighbours
 {{end}}
 
@@ -148,3 +145,9 @@ where {{.R.Own}}key is null
 union all
 select * from {{.Mended.Rows}}
 {{- end}}
+
+{{define "later starts"}}partition by its_key order by its_start rows between 1 following and unbounded following{{end}}
+
+{{define "same start"}}partition by key_text, is_placed, valid_from order by valid_to nulls last, copy, row_id{{end}}
+
+{{define "line of time"}}partition by key_text, is_placed order by valid_from, valid_to nulls last, row_id{{end}}
