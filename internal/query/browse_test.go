@@ -73,7 +73,7 @@ func TestSearchVersionsAndComparisons(t *testing.T) {
 	onEachEngine(t, func(_ *testing.T, d database) {
 		h, ctx := d.shops(), d.t.Context()
 		for text, want := range map[string]string{"café": "[EU 1] 2026-02-01;", "neil": "[EU 2] ;", "us, 1": "[US 1] ;", "none": ""} {
-			matches, err := h.Search(ctx, text)
+			matches, _, err := h.Search(ctx, text)
 			d.must(err)
 			found := ""
 			for _, match := range matches {

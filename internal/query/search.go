@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strconv"
 	"strings"
 
 	"asof/internal/history"
@@ -19,10 +20,10 @@ type Match struct {
 	Until sql.NullString
 }
 
-// Search finds keys that ever held a text in any cell, in their order. A text that thousands of versions hold gives only some.
-func (h *History) Search(ctx context.Context, text string) ([]Match, error) {
+// Search finds keys that ever held a text in any cell, in their order. If thousands of versions hold it, there may be more.
+func (h *History) Search(ctx context.Context, text string) (matches []Match, mayBeMore bool, err error) {
 	if len(h.keys) == 0 {
-		return nil, ErrNoKey
+		return nil, false, ErrNoKey
 	}
 	b := h.browse(h.columns)
 	condition := h.anyHolds(h.columns, text)
@@ -31,9 +32,9 @@ func (h *History) Search(ctx context.Context, text string) ([]Match, error) {
 	}
 	b.Filters, b.Most = []string{condition}, mostMatches
 	rows, err := h.gather(ctx, render("search", b))
-	matches := make([]Match, len(rows))
-	for i, row := range rows {
-		matches[i] = Match{Row{row.Cells[1:], row.Key}, shortTime(row.Cells[0])}
+	for _, row := range rows {
+		matches = append(matches, Match{Row{row.Cells[2:], row.Key}, shortTime(row.Cells[1])})
+		mayBeMore = row.Cells[0].String == strconv.Itoa(mostMatches)
 	}
-	return matches, err
+	return matches, mayBeMore, err
 }

@@ -44,8 +44,8 @@ func search(v *visit) (any, error) {
 			return v.here.Timeline(key, "").With("search", text), nil
 		}
 	}
-	matches, err := v.history.Search(v.ctx, text)
-	page.IsCut = len(matches) > pageSize
+	matches, mayBeMore, err := v.history.Search(v.ctx, text)
+	page.IsCut = mayBeMore || len(matches) > pageSize
 	for _, m := range matches[:min(len(matches), pageSize)] {
 		page.Matches = append(page.Matches, match{v.row(m.Row, page.Columns, ""), m.Until.String})
 	}

@@ -150,6 +150,16 @@ func TestARunSucceedsWhileVisitorsKeepComing(t *testing.T) {
 	s.get(site+"table?history=accounts", http.StatusOK, "122 rows")
 }
 
+func TestALargeTableIsNotCountedToItsEnd(t *testing.T) {
+	t.Parallel()
+	s := shop{T: t, folder: t.TempDir()}
+	s.asof("sql", "create table big as select n as id, 'same' as name, date '2020-01-01' as valid_from, null::date as valid_to from range(100060) as keys (n)")
+	site := s.serve("big", "--key", "id")
+	s.get(site+"table?history=big&page=2001", http.StatusOK, "100,001–100,050 of more than 100,000", "page=2002")
+	s.get(site+"table?history=big&page=2002", http.StatusOK, "100,051–100,060 of 100,060")
+	s.get(site+"search?history=big&search=sam", http.StatusOK, "Some of the records")
+}
+
 // A table that other SQL keeps may have a key of several parts, times without limit, and very many versions.
 func TestATableThatAsofDoesNotKeep(t *testing.T) {
 	t.Parallel()

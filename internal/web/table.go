@@ -54,7 +54,7 @@ func table(v *visit) (any, error) {
 		page.Rows = append(page.Rows, v.row(r, listing.Columns, v.here.Get("at")))
 	}
 	page.Pager = v.here.pager(len(page.Rows), listing.Total)
-	if listing.Total == query.MostCounted+1 && len(page.Rows) == pageSize {
+	if listing.Total == query.MostCounted+1 && len(page.Rows)%pageSize == 0 { // a short page is the last, and gives the exact total
 		page.Pager = v.here.pager(len(page.Rows), page.Pager.Last+1)
 		page.Pager.Total, page.Pager.IsMore = query.MostCounted, true
 	}

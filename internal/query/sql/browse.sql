@@ -34,9 +34,9 @@ select count(*) - count(a.present), count(case when a.present and b.present then
 
 {{/* Each key's latest version among the first .Most that match. */}}
 {{define "search"}}
-select asof_end{{range $i, $column := .Columns}}, c{{$i}}{{end}}{{range $i, $key := .Keys}}, asof_key_{{$i}}{{end}}
+select asof_read, asof_end{{range $i, $column := .Columns}}, c{{$i}}{{end}}{{range $i, $key := .Keys}}, asof_key_{{$i}}{{end}}
 from (
-  select *, row_number() over (partition by {{template "key names" .}} order by asof_start desc) as asof_place
+  select *, count(*) over () as asof_read, row_number() over (partition by {{template "key names" .}} order by asof_start desc) as asof_place
   from (
     select {{.From}} as asof_start, {{.OnTheWall .To}} as asof_end
       {{- range $i, $column := .Columns}}, {{$.Quote .Name}} as c{{$i}}{{end}}{{template "key values" .}}
