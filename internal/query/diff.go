@@ -17,7 +17,11 @@ func (h *History) Diff(ctx context.Context, from, to history.Moment, out *report
 		return "", err
 	}
 	printer := &diffPrinter{out: out, columns: columns, counts: map[string]int{}}
-	err = h.session.Stream(ctx, h.sql("diff", columns, valid...), printer)
+	if len(columns) > mostColumnsSideBySide {
+		err = h.session.Stream(ctx, h.sql("diff in two rows", columns, valid...), &sideBySide{Sink: printer})
+	} else {
+		err = h.session.Stream(ctx, h.sql("diff", columns, valid...), printer)
+	}
 	n := printer.counts
 	return fmt.Sprintf("%d added, %d changed, %d deleted", n["added"], n["changed"], n["deleted"]), h.failure(err)
 }

@@ -16,7 +16,6 @@ import (
 
 const (
 	anySeparator = ",;\t|"
-	longestLine  = 64 << 20
 	// endMark is a line that follows a body with quotes across lines. DuckDB drops
 	// the rest of a file after a quote that is never closed, and then this is missing.
 	endMark = "\u2003\u2002\u2003"
@@ -64,6 +63,9 @@ func (e *Extract) readCSV(ctx context.Context, separators string) (err error) {
 	}
 	if c.header, err = findHeader(sample, separators, e.expected); err != nil {
 		return err
+	}
+	if c.header.width > mostColumns {
+		return errTooManyColumns
 	}
 	end, err := c.endOfBody(e.how.Merged().Totals)
 	if err != nil {
@@ -159,7 +161,7 @@ func (c *csvFile) inspectLines() (facts lineFacts, err error) {
 			facts.last = append(facts.last, recent[i%footerSearch])
 		}
 		if errors.Is(lines.Err(), bufio.ErrTooLong) {
-			return fmt.Errorf("line %d is longer than %d MB, which is the most that asof reads", number+1, longestLine>>20)
+			return fmt.Errorf("line %d %w", number+1, errRowTooLong)
 		}
 		info, err := r.Stat()
 		if err == nil {

@@ -24,6 +24,9 @@ func (c *csvFile) endOfBody(totals string) (int64, error) {
 		if line.number <= c.header.lastLine {
 			break
 		}
+		if end-line.recordAt > 2*longestLine {
+			return end, nil // the reading of the rows will refuse it
+		}
 		text, err := c.text.section(line.recordAt, end-line.recordAt)
 		if err != nil {
 			return 0, err

@@ -24,6 +24,8 @@ type record struct {
 	cells []string
 	// line and lastLine are where the record begins and ends, and number counts records.
 	line, lastLine, number int
+	// isTooLong is set for a last record that has no cells, because it passed the limit.
+	isTooLong bool
 }
 
 func isFilled(cell string) bool { return strings.TrimSpace(cell) != "" }
@@ -54,6 +56,10 @@ func records(text io.Reader, separator rune) iter.Seq[record] {
 		reader.LazyQuotes = true
 		for number := 1; ; number++ {
 			cells, err := reader.Read()
+			if isTooLong(err) && len(cells) > 0 {
+				line, _ := reader.FieldPos(0)
+				yield(record{line: line, number: number, isTooLong: true})
+			}
 			if err != nil {
 				return
 			}
@@ -70,7 +76,7 @@ func records(text io.Reader, separator rune) iter.Seq[record] {
 
 func newCSVReader(text io.Reader, separator rune) *csv.Reader {
 	padding := regexp.MustCompile(`" +(` + regexp.QuoteMeta(string(separator)) + `|\n|$)`)
-	reader := csv.NewReader(&unpadded{lines: bufio.NewReader(text), padding: padding})
+	reader := csv.NewReader(&unpadded{lines: bufio.NewReader(text), padding: padding, meter: recordMeter{separator: byte(separator)}})
 	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
 	return reader
 }
@@ -79,12 +85,16 @@ func newCSVReader(text io.Reader, separator rune) *csv.Reader {
 type unpadded struct {
 	lines   *bufio.Reader
 	padding *regexp.Regexp
+	meter   recordMeter
 	rest    []byte
 }
 
 func (u *unpadded) Read(to []byte) (n int, err error) {
 	if len(u.rest) == 0 {
 		if u.rest, err = u.lines.ReadBytes('\n'); len(u.rest) == 0 {
+			return 0, err
+		}
+		if u.rest, err = u.meter.admit(u.rest); err != nil {
 			return 0, err
 		}
 		if bytes.Contains(u.rest, []byte(`" `)) {
@@ -103,6 +113,9 @@ func (c *csvFile) eachRow(visit func(r record, position int) bool) error {
 			position := r.line
 			if c.unit == "row" {
 				position = r.number
+			}
+			if r.isTooLong {
+				return fmt.Errorf("the row that starts on %s %d %w; if a quote is left open there, close it", c.unit, position, errRowTooLong)
 			}
 			if r.line > c.header.lastLine && r.filled() > 0 && !visit(r, position) {
 				break

@@ -7,6 +7,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"embed"
@@ -44,6 +45,8 @@ type File struct {
 	// parts are the files of a folder of partitions.
 	parts  []string
 	copies int
+	// whenCancelled arranges a call for when the reading is interrupted.
+	whenCancelled func(func()) (stop func() bool)
 }
 
 // IsPipe reports whether a path can be read only once.
@@ -93,12 +96,13 @@ type Expected struct {
 
 // Read finds the file's columns.
 func (f *File) Read(ctx context.Context, session engine.Session, how How, expected Expected) (*Extract, error) {
+	f.whenCancelled = func(call func()) func() bool { return context.AfterFunc(ctx, call) }
 	e := &Extract{file: f, session: session, how: how, expected: expected}
 	if f.parts != nil {
 		if err := e.readParquet(ctx); err != nil {
 			return nil, err
 		}
-		return e, e.adoptNames(expected.Stored)
+		return e, cmp.Or(e.admitColumns(ctx), e.adoptNames(expected.Stored))
 	}
 	head, err := f.unpack()
 	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.Name), ".gz"))
@@ -118,7 +122,7 @@ func (f *File) Read(ctx context.Context, session engine.Session, how How, expect
 	if err != nil {
 		return nil, err
 	}
-	return e, e.adoptNames(expected.Stored)
+	return e, cmp.Or(e.admitColumns(ctx), e.adoptNames(expected.Stored))
 }
 
 // unpack returns the first bytes of what the file holds, which may be gzipped.
@@ -159,6 +163,9 @@ func (f *File) read(use func(*os.File) error) error {
 	file, err := os.Open(f.path)
 	if err != nil {
 		return err
+	}
+	if f.whenCancelled != nil { // this ends any pass over a large file
+		defer f.whenCancelled(func() { _ = file.Close() })()
 	}
 	return errors.Join(use(file), file.Close())
 }

@@ -10,17 +10,9 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"asof/internal/engine"
-)
-
-const (
-	// An object that wraps the rows is read whole, and so has a limit.
-	largestObject = 1 << 30
-	// More keys than this are data, not column names.
-	mostKeys = 10_000
 )
 
 var jsonStart = regexp.MustCompile(`^\s*(\[\s*[{\]]|\{\s*["}])`)
@@ -62,8 +54,8 @@ func (e *Extract) readJSON(ctx context.Context) error {
 		if err := row.Scan(&key); err != nil {
 			return err
 		}
-		if len(pointers) == mostKeys {
-			return fmt.Errorf("the objects have more than %d different keys; each object must be a row, and each key a column", mostKeys)
+		if len(pointers) == mostColumns {
+			return fmt.Errorf("the objects have more than %d different keys; each object must be a row, and each key a column", mostColumns)
 		}
 		pointers = append(pointers, e.session.Literal(pointer(key)))
 		e.columns = append(e.columns, column{name: tidyName(key), cell: fmt.Sprintf("cells[%d]", len(pointers))})
@@ -92,46 +84,10 @@ func (e *Extract) readJSON(ctx context.Context) error {
 
 func pointer(key string) string { return "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key) }
 
-// findWrapper looks whether the file is one object with one array of objects in it, and returns its size.
-func (j *jsonFile) findWrapper(stored []string) (size int64, err error) {
-	if extension := strings.ToLower(j.text.Name); strings.Contains(extension, ".jsonl") || strings.Contains(extension, ".ndjson") {
-		return 0, nil
-	}
-	err = j.text.read(func(r *os.File) error {
-		decoder := json.NewDecoder(io.LimitReader(r, largestObject))
-		var object map[string]startOfValue
-		if isOneObject := decoder.Decode(&object) == nil && !decoder.More(); !isOneObject {
-			return nil
-		}
-		size = decoder.InputOffset()
-		for key, start := range object {
-			if !start.isRows && (!start.isEmpty || len(object) > 1) || slices.Contains(stored, key) {
-				continue
-			}
-			if j.member != "" {
-				return fmt.Errorf("the file is one object with several lists of rows, %q and %q; save the one to track on its own",
-					min(key, j.member), max(key, j.member))
-			}
-			j.member = key
-		}
-		return nil
-	})
-	return size, err
-}
-
-type startOfValue struct{ isRows, isEmpty bool }
-
-var startOfRows = regexp.MustCompile(`^\[\s*\{`)
-
-func (s *startOfValue) UnmarshalJSON(value []byte) error {
-	s.isRows, s.isEmpty = startOfRows.Match(value), len(bytes.Trim(value, "[] \t\n")) == 0
-	return nil
-}
-
 // eachValue visits the rows with their lines, until visit returns false or the JSON breaks.
 func (j *jsonFile) eachValue(visit func(value json.RawMessage, line func() int) bool) error {
 	return j.text.read(func(r *os.File) error {
-		decoder := json.NewDecoder(r)
+		decoder := newRowDecoder(r)
 		var value json.RawMessage
 		lineAt := func(offset int64) int {
 			before, _ := j.text.head(offset)
@@ -158,6 +114,9 @@ func (j *jsonFile) eachValue(visit func(value json.RawMessage, line func() int) 
 		}
 		rest, _ := j.text.section(decoder.InputOffset(), 4096)
 		start := decoder.InputOffset() + int64(len(rest)-len(bytes.TrimLeft(rest, ", \t\n")))
+		if isTooLong(err) {
+			return fmt.Errorf("the row that starts on line %d %w", lineAt(start+1), err)
+		}
 		return fmt.Errorf("the row that starts on line %d is not JSON (%w)", lineAt(start+1), err)
 	})
 }

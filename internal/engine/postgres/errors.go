@@ -58,5 +58,5 @@ func lockFailure(table engine.Relation, err error) error {
 
 // nameTooLong is for a name that the server would cut short without an error.
 func nameTooLong(name string) error {
-	return fmt.Errorf("the name %q is longer than the %d bytes that PostgreSQL keeps; choose a shorter one", name, engine.LongestName)
+	return fmt.Errorf("the name %.100q is longer than the %d bytes that PostgreSQL keeps; choose a shorter one", name, engine.LongestName)
 }
