@@ -65,7 +65,7 @@ func TestOddTextStaysText(t *testing.T) {
 		command := s.command("at", "now", table, "--format", "json")
 		printed, err := command.Output()
 		var rows []map[string]any
-		if s.check(err); json.Unmarshal(printed, &rows) != nil || len(rows) != 1 || bytes.ContainsAny(printed, "\x1b\u009b") {
+		if s.check(err); json.Unmarshal(printed, &rows) != nil || len(rows) != 1 || bytes.ContainsAny(printed, "\x1b\u009b\u202e") {
 			t.Fatalf("at printed %q", printed)
 		}
 		for i, name := range names {

@@ -14,12 +14,13 @@ type csvEncoder struct {
 	out    *bufio.Writer
 	writer *csv.Writer
 	// isNumber marks the columns whose minus signs are not formulas.
-	isNumber []bool
-	record   []string
+	isNumber   []bool
+	record     []string
+	onTerminal bool
 }
 
-func newCSVEncoder(out *bufio.Writer) *csvEncoder {
-	return &csvEncoder{out: out, writer: csv.NewWriter(out)}
+func newCSVEncoder(out *bufio.Writer, onTerminal bool) *csvEncoder {
+	return &csvEncoder{out: out, writer: csv.NewWriter(out), onTerminal: onTerminal}
 }
 
 func (e *csvEncoder) begin(columns []engine.Column) {
@@ -27,7 +28,7 @@ func (e *csvEncoder) begin(columns []engine.Column) {
 		e.isNumber = append(e.isNumber, column.Type.IsNumber())
 		e.record = append(e.record, defuse(column.Name))
 	}
-	_ = e.writer.Write(e.record)
+	e.write()
 }
 
 func (e *csvEncoder) row(cells []sql.NullString, _ []bool) {
@@ -40,6 +41,13 @@ func (e *csvEncoder) row(cells []sql.NullString, _ []bool) {
 		if e.record[i] = cell.String; !e.isNumber[i] {
 			e.record[i] = defuse(cell.String)
 		}
+	}
+	e.write()
+}
+
+func (e *csvEncoder) write() {
+	for i := 0; e.onTerminal && i < len(e.record); i++ {
+		e.record[i] = Printable(e.record[i])
 	}
 	_ = e.writer.Write(e.record)
 }

@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"asof/internal/engine"
 )
@@ -58,7 +60,7 @@ func AppendJSON(to []byte, cell sql.NullString, t engine.Type) []byte {
 	}
 	if t.IsNumber() || t.Kind == engine.Boolean || t.Kind == engine.Nested {
 		if raw := append(to, cell.String...); json.Valid(raw[len(to):]) {
-			return raw
+			return escapeControls(raw, len(to))
 		}
 	}
 	return appendString(to, cell.String)
@@ -72,5 +74,22 @@ func appendString(to []byte, text string) []byte {
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // a string always encodes
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	return escapeControls(bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), len(to))
+}
+
+// escapeControls spells out, from some offset on, what JSON lets stand in a string and a terminal would obey.
+func escapeControls(encoded []byte, from int) []byte {
+	isObeyed := func(r rune) bool { return r > '~' && isControl(r) }
+	if !bytes.ContainsFunc(encoded[from:], isObeyed) {
+		return encoded
+	}
+	rest, escaped := string(encoded[from:]), encoded[:from]
+	for _, r := range rest {
+		if isObeyed(r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
+		}
+	}
+	return escaped
 }

@@ -13,10 +13,9 @@ type Progress struct{ bar *progressbar.ProgressBar }
 
 // NewProgress draws on out.
 func NewProgress(out io.Writer, steps int) Progress {
-	file, isFile := out.(*os.File)
 	return Progress{progressbar.NewOptions(steps,
 		progressbar.OptionSetWriter(out),
-		progressbar.OptionSetVisibility(steps > 1 && isFile && term.IsTerminal(int(file.Fd()))),
+		progressbar.OptionSetVisibility(steps > 1 && isTerminal(out)),
 		progressbar.OptionShowCount(),
 		progressbar.OptionSetWidth(24),
 	)}
@@ -30,3 +29,8 @@ func (p Progress) Show(done int, next string) {
 
 // Hide clears the bar's line for other output.
 func (p Progress) Hide() { _ = p.bar.Clear() }
+
+func isTerminal(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}

@@ -198,13 +198,16 @@ func (d *debezium) findFields(ctx context.Context) error {
 		d.omits = d.omits || omits
 		decoder := json.NewDecoder(bytes.NewReader(layout))
 		_, err := decoder.Token()
-		for err == nil && decoder.More() && len(d.fields) < mostKeys {
+		for err == nil && decoder.More() && len(d.fields) <= mostColumns {
 			var key json.Token
 			var kind any
 			if key, err = decoder.Token(); err == nil {
 				err = decoder.Decode(&kind)
 				d.field(fmt.Sprint(key)).see(kind)
 			}
+		}
+		if len(d.fields) > mostColumns {
+			return errTooManyColumns
 		}
 		return err
 	})

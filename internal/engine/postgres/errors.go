@@ -15,7 +15,10 @@ import (
 	"asof/internal/engine"
 )
 
-const lockNotAvailable = "55P03"
+const (
+	lockNotAvailable = "55P03"
+	tooManyColumns   = "54011"
+)
 
 // translate parts the gist of a server's error from its advice.
 func translate(err error) error {
@@ -24,6 +27,9 @@ func translate(err error) error {
 		return fmt.Errorf("%w (%w)", errCut, err)
 	} else if !ok {
 		return err
+	}
+	if failure.Code == tooManyColumns || strings.HasPrefix(failure.Message, "row is too big") {
+		failure.Message += "; the table is too wide for PostgreSQL, so leave out some columns"
 	}
 	return &engine.Error{Message: failure.Message, Code: failure.Code, Detail: strings.TrimSpace(failure.Detail + "\n" + failure.Hint)}
 }
