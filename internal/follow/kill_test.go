@@ -31,7 +31,7 @@ create function audit() returns trigger language plpgsql as $$ begin
   return null;
 end $$;
 create trigger audit after insert or update or delete on t for each row execute function audit();
-insert into t select id, nextval('news'), repeat(id::text, 2500) from generate_series(0, 99) as id`
+insert into t select id, nextval('news'), rpad('', 2100, id || ' ') from generate_series(0, 99) as id`
 
 // auditedVersions has a NULL n where the key was deleted.
 const auditedVersions = `
@@ -87,10 +87,10 @@ func write(ctx context.Context, url string, writer int) error {
 	statements := []string{
 		"update t set n = nextval('news') where id = {a}",
 		"update t set n = nextval('news') where id in ({a}, {b})",
-		"update t set n = nextval('news'), big = repeat(currval('news')::text, 2500) where id = {a}",
+		"update t set n = nextval('news'), big = rpad('', 2100, currval('news') || ' ') where id = {a}",
 		"update t set n = nextval('news'), big = null where id = {a}",
 		"update t set n = nextval('news'), id = {b} where id = {a} and not exists (select from t where id = {b})",
-		"insert into t values ({a}, nextval('news'), repeat('{b}', 2500)) on conflict do nothing",
+		"insert into t values ({a}, nextval('news'), rpad('', 2100, '{b} ')) on conflict do nothing",
 		"delete from t where id = {a}",
 	}
 	for ; ctx.Err() == nil && err == nil; time.Sleep(3 * time.Millisecond) {
