@@ -26,7 +26,9 @@ func (s *session) copyIfNeeded(ctx context.Context) error {
 		return err
 	}
 	if gap := s.findGap(state, now); gap != "" {
-		s.sayHole(gap)
+		if err := s.noteHole(ctx, gap); err != nil {
+			return err
+		}
 		// This history may be a copy of the one that reads the slot.
 		if state.confirmed > p.LSN && !state.isLost && s.Slot == "" && s.slot != s.ownSlot() {
 			s.slot = s.ownSlot()
@@ -71,16 +73,28 @@ func (s *session) findGap(state slotState, now sight) string {
 	}
 }
 
-func (s *session) sayHole(cause string) {
-	s.Say("%s: %s. The history has a hole from %s UTC until now; taking a new copy", s.table, cause, history.FormatTime(s.stored.latest.UTC()))
+// noteHole tells the ledger too, where status finds it, since no one may be reading the messages.
+func (s *session) noteHole(ctx context.Context, cause string) error {
+	hole := fmt.Errorf("%s. The history has a hole from %s UTC until now", cause, history.FormatTime(s.stored.latest.UTC()))
+	s.Say("%s: %v; taking a new copy", s.table, hole)
+	return s.gate.pass(ctx, s.Into.Write, false, func(db engine.Session) error {
+		table, err := history.Open(ctx, db, s.history)
+		if err != nil || table.Last == nil {
+			return err
+		}
+		run := history.Run{Kind: history.Followed, Table: s.history, Settings: table.Last.Settings, Source: history.Source{Name: s.sourceName()}}
+		return table.NoteRefusal(ctx, run, hole)
+	})
 }
 
 // beginAnew makes the slot, and records the table as it is at the slot's start.
 func (s *session) beginAnew(ctx context.Context) (err error) {
-	if state, err := s.slotState(ctx); err != nil {
+	state, err := s.slotState(ctx)
+	if err == nil && state.exists && s.stored.position == nil && s.stored.key != nil {
+		err = s.noteHole(ctx, "the ledger has no position in the slot "+s.slot)
+	}
+	if err != nil {
 		return err
-	} else if state.exists && s.stored.position == nil && s.stored.key != nil {
-		s.sayHole("the ledger no longer has a position in the slot " + s.slot)
 	}
 	isNew, err := s.publish(ctx)
 	if err != nil {
