@@ -1,8 +1,10 @@
 package follow
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -11,6 +13,7 @@ import (
 
 	"asof/internal/engine/postgres"
 	"asof/internal/history"
+	"asof/internal/report"
 	"asof/internal/source"
 )
 
@@ -52,6 +55,10 @@ func (r *stream) beginBatch(ctx context.Context, fields []postgres.Field) (err e
 // add takes an event of the open transaction's latest change.
 func (r *stream) add(ctx context.Context, operation string, row [][]byte, unchanged []byte) error {
 	b := &r.batch
+	if operation != history.Truncate && r.layout.lacksKey(row) && cmp.Or(history.BadKeys(r.History.BadKeys), r.stored.badKeys) == history.SkipBadKeys {
+		r.keyless++
+		return nil
+	}
 	if b.spool == nil {
 		if err := r.beginBatch(ctx, r.layout.fields); err != nil {
 			return err
@@ -88,8 +95,13 @@ func (r *stream) flush(ctx context.Context) error {
 		recorded, err = r.record(ctx, history.Followed, rows, next)
 		return err
 	})
-	if err != nil {
+	if refusal, ok := errors.AsType[*history.Refusal](err); ok && refusal.NullKey {
+		return fmt.Errorf("%w; to pass over such rows, run again with --bad-keys skip", err)
+	} else if err != nil {
 		return err
+	}
+	if r.keyless > 0 {
+		recorded.Notes, r.keyless = append(recorded.Notes, "skipped "+report.Counted(r.keyless, "event")+" with a NULL key"), 0
 	}
 	if b.events > 0 {
 		recorded.Behind = time.Since(b.oldest)

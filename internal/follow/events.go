@@ -115,13 +115,13 @@ func (r *stream) takeColumns(ctx context.Context, m *pglogrepl.RelationMessage) 
 	for _, name := range r.key {
 		l.key = append(l.key, indexOfName(fieldNames(l.fields), name))
 	}
-	lacksKey := slices.ContainsFunc(l.key, func(i int) bool { return !slices.Contains(l.identity, i) })
-	if r.batch.events > 0 && (lacksKey || !slices.Equal(l.fields, r.batch.fields)) {
+	hidesKey := slices.ContainsFunc(l.key, func(i int) bool { return !slices.Contains(l.identity, i) })
+	if r.batch.events > 0 && (hidesKey || !slices.Equal(l.fields, r.batch.fields)) {
 		if err := r.flush(ctx); err != nil {
 			return err
 		}
 	}
-	if r.layout = l; lacksKey {
+	if r.layout = l; hidesKey {
 		r.gap = "for a time, its replica identity did not hold the key"
 		return errAgain
 	}
@@ -135,6 +135,10 @@ func (r *stream) partitionsTell(column string) bool {
 
 // newRow has room for the event's own cells.
 func (l *layout) newRow() [][]byte { return make([][]byte, len(l.fields), len(l.fields)+4) }
+
+func (l *layout) lacksKey(row [][]byte) bool {
+	return !slices.ContainsFunc(l.key, func(i int) bool { return row[i] != nil })
+}
 
 // change turns an insert, an update or a delete into events.
 func (r *stream) change(ctx context.Context, before, after *pglogrepl.TupleData) error {

@@ -155,6 +155,7 @@ func TestWhileRunning(t *testing.T) {
 	if strings.Contains(running.output(), "hole") || strings.Contains(running.output(), server.Password) {
 		t.Error("it told of a hole, or of the password")
 	}
+	running.awaitOutput("following", 3)
 	s.check(exec.Command("asof", "track", "--from", s.url(), "--table", "t", "--db", s.place).Run())
 	s.exec("update t set v = 'd'")
 	expect("abccd")

@@ -47,6 +47,7 @@ type stored struct {
 	position *position
 	encoded  json.RawMessage
 	key      []string
+	badKeys  history.BadKeys
 	// latest is the time of the latest run, and isOvertaken is set if that brought rows from another source.
 	latest      time.Time
 	isOvertaken bool
@@ -57,7 +58,7 @@ func readStored(ctx context.Context, db engine.Session, name engine.Relation) (s
 	if err != nil || table.Last == nil {
 		return s, err
 	}
-	s.key, s.latest = table.Last.Settings.Key, table.Last.At
+	s.key, s.badKeys, s.latest = table.Last.Settings.Key, table.Last.Settings.BadKeys, table.Last.At
 	if s.encoded, err = track.PositionOf(table.Last); err == nil && s.encoded != nil {
 		err = json.Unmarshal(s.encoded, &s.position)
 	}

@@ -50,7 +50,7 @@ func (s *session) record(ctx context.Context, kind history.Kind, rows *source.Co
 	if err != nil {
 		return batch, err
 	}
-	s.stored = stored{position: &next, encoded: how.Position, key: s.key, latest: later(s.stored.latest, rows.At)}
+	s.stored = stored{position: &next, encoded: how.Position, key: s.key, badKeys: s.stored.badKeys, latest: later(s.stored.latest, rows.At)}
 	s.isUnderWay, s.pause, batch.Took = true, 0, time.Since(began)
 	return batch, nil
 }

@@ -36,6 +36,8 @@ type stream struct {
 	layout *layout
 	batch  batch
 	pace   pace
+	// keyless counts the events that were skipped since the last run.
+	keyless int64
 	// awaited is a sight that the stream has yet to reach, and seenUntil the time of the last that it did.
 	awaited   sight
 	seenUntil time.Time
