@@ -182,12 +182,16 @@ func (r *recorder) rebuildStatements() []engine.Statement {
 	for _, c := range b.Others {
 		names, values = append(names, c.StoredName), append(values, c.restored(b, "c."+c.Alias))
 	}
+	order := "\norder by c.starts_at, " + render("keys", b)
+	if b.Replay != nil { // a batch is of one period anyway
+		order = ""
+	}
 	return []engine.Statement{{
 		Purpose: "take out the versions of the keys that differ", Rows: b.removed.versions,
 		SQL: fmt.Sprintf("delete from %s\nwhere %s in (select row_id from %s)", b.History, strings.Replace(b.StoredRow, `t."`, `"`, 1), b.Stored),
 	}, {
 		Purpose: "put in their versions as they now are", Rows: b.added.versions,
 		SQL: fmt.Sprintf("insert into %s (%s)\nselect %s\n", b.History, strings.Join(names, ", "), strings.Join(values, ", ")) +
-			fmt.Sprintf("from %s as c\nwhere c.marks or not c.is_gone\norder by c.starts_at, %s", b.Rebuilt, render("keys", b)),
+			fmt.Sprintf("from %s as c\nwhere c.marks or not c.is_gone%s", b.Rebuilt, order),
 	}}
 }

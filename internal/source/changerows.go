@@ -41,7 +41,7 @@ func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r E
 		} else if i == 0 || !onlyLoads {
 			return NotReached{fmt.Errorf("%s names %q, which is not a column of %s; %s", []string{"--time", "--op", "--sequence"}[min(i, 2)], name, l.Name, suggest.Hint(name, names))}
 		}
-		c.isExact, own = false, append(own, c)
+		c.isExact, own = c.native != nil && c.native.Kind != engine.Text, append(own, c)
 	}
 	v.columns = slices.DeleteFunc(v.columns, func(c column) bool {
 		isNamed := func(name string) bool { return SameName(name, c.name) }
@@ -56,15 +56,23 @@ func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r E
 func (v *Events) addPlace(at, operation column, sequence []column) {
 	var parts []string
 	for _, c := range sequence {
-		parts = append(parts, v.text(c))
+		part := render("sortable", v.text(c))
+		if c.native != nil && c.native.Kind == engine.Integer {
+			part = "case when " + c.cell + " > 0 then " + render("number with its length", c.cell) + " else " + part + " end"
+		}
+		parts = append(parts, part)
 	}
 	v.rows = render("rows with their operation", map[string]any{"Rows": v.rows, "Operation": v.text(operation), "Parts": parts})
 	v.addOwn(v.names.Operation, "operation", engine.TextType())
+	givenTime := v.text(at)
+	if at.native != nil && at.native.IsTime() {
+		givenTime = at.cell
+	}
 	v.faults = append(v.faults,
 		fault{when: "operation is null", value: "operation_as_given", says: func(given string) string {
 			return fmt.Sprintf("the operation (%s) is %q; it must be I, U, D or T, or insert, update, delete or truncate", v.Options.Operation, given)
 		}},
-		fault{when: v.text(at) + " is null", value: "''", says: func(string) string { return "the time (" + at.name + ") is empty" }})
+		fault{when: givenTime + " is null", value: "''", says: func(string) string { return "the time (" + at.name + ") is empty" }})
 	if at.native == nil || !at.native.IsTime() {
 		at.cell, at.native = render("time or epoch", v.text(at)), nil
 	}

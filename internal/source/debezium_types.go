@@ -292,7 +292,11 @@ func (d *debezium) inferEncoding(ctx context.Context, f *field, name string, wan
 
 // settleEncoding finds the one encoding under which a field's values can be of the column's type, and remembers it.
 func (d *debezium) settleEncoding(ctx context.Context, f *field, name string, wanted engine.Type) (string, error) {
-	s, err := d.signsOf(ctx, f, 0)
+	s, err := d.signsOf(ctx, f, sampleRows)
+	isSettled := s.unit() != "" || s.base64 < s.values && wanted.IsNumber() || s.longest < 9 && wanted.Kind == engine.Date
+	if err == nil && !isSettled && s.values == sampleRows {
+		s, err = d.signsOf(ctx, f, 0)
+	}
 	if err != nil || s.values == 0 {
 		return asItIs, err
 	}

@@ -101,11 +101,17 @@ where l.reach >= d.first_time or l.last_sequence >= d.first_sequence
 {{- if or .Omitted .Remembered}}
 {{- /* The open version does not tell enough. */}}
 union
-select {{template "keys of d" .}} from {{.Batch}} as d
+select {{template "keys of d" .}} from (
+  select *{{range .Omitted}},
+    min(case when asof_operation = 'upsert' and (not {{$.LeftOut .Alias}} or {{.Alias}} is not null) then asof_sequence end)
+      over (partition by {{template "keys" $}}) as first_told_{{.Alias}}{{end}}
+  from {{.Batch}}
+) as d
 left join (select * from {{.Open}} where not is_marker) as v on {{.SameKey "v" "d"}}
 where d.asof_operation = 'upsert' and (false
-  {{- range .Omitted}} or {{$.LeftOut .Alias}}{{if $.IsVersioned .Column}} and v.valid_from is null{{end}}{{end}}
-  {{- range .Remembered}} or v.valid_from is null or {{with $.LeftOut .Alias}}not {{.}} and {{end}}d.{{.Alias}} is distinct from v.{{.Alias}}{{end}})
+  {{- range .Omitted}} or {{$.LeftOut .Alias}} and d.{{.Alias}} is null and coalesce(first_told_{{.Alias}} >= d.asof_sequence, true)
+    {{- if $.IsVersioned .Column}} and v.valid_from is null{{end}}{{end}}
+  {{- range .Remembered}} or v.valid_from is null or {{$c := .Alias}}{{with $.LeftOut $c}}(not {{.}} or d.{{$c}} is not null) and {{end}}(d.{{$c}} is distinct from v.{{$c}}){{end}})
 {{- end}}
 {{- end}}
 {{end}}

@@ -149,7 +149,7 @@ select {{template "keys" .}}, origin, seen_at, is_gone, marks, starts_at, lead(s
     then {{.MD5 (print "coalesce(lag(coalesce(stored_id, own_id)) over by_key, own_id) || '|' || " (.AsText (.OnTheWall "seen_at")))}}
     else own_id end) as version_id
   {{- range .Whole.Columns}},
-  case when is_gone and not was_gone then lag({{.Alias}}) over by_key else {{.Alias}} end as {{.Alias}}
+  {{if or $.Marks $.HasMarkers}}case when is_gone and not was_gone then lag({{.Alias}}) over by_key else {{.Alias}} end as {{end}}{{.Alias}}
   {{- end}}
 from (
   select *, {{.MD5 (print (include "key text" .) " || '|' || coalesce(case when starts_at = updated_at then as_given end, " (.AsText "starts_at") ")")}} as own_id

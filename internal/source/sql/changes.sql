@@ -4,13 +4,14 @@ select * from ({{.Rows}}) where case when {{join .Faults " or "}} then error('as
 
 {{define "rows with their operation"}}
 select *,
-  case when lower(operation_as_given) in ('u', 'i', 'c', 'r', 'update', 'insert', 'create', 'read', 'upsert') then 'upsert'
+  case when operation_as_given in ('U', 'I') then 'upsert'
+    when lower(operation_as_given) in ('u', 'i', 'c', 'r', 'update', 'insert', 'create', 'read', 'upsert') then 'upsert'
     when lower(operation_as_given) in ('d', 'delete') then 'delete'
     when lower(operation_as_given) in ('t', 'truncate') then 'truncate'
     when operation_as_given is null and is_load then 'upsert' end as operation
 from (
   select *, {{.Operation}} as operation_as_given
-    {{- range $i, $part := .Parts}}{{if $i}} || ' ' ||{{else}},{{end}} {{template "sortable" .}}{{end}}{{if .Parts}} as sequence{{end}}
+    {{- range $i, $part := .Parts}}{{if $i}} || ' ' ||{{else}},{{end}} {{.}}{{end}}{{if .Parts}} as sequence{{end}}
   from ({{.Rows}})
 )
 {{end}}
