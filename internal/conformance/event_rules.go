@@ -11,16 +11,17 @@ import (
 
 func (s *suite) eventRules(t *testing.T) {
 	for name, test := range map[string]func(*place){
-		"faults":                           faultyEvents,
-		"a change of key keeps values":     changeOfKey,
-		"columns come, widen and go":       eventsWithOtherColumns,
-		"a dry run":                        dryRunOfEvents,
-		"another kind of sequence":         anotherOrdering,
-		"ties go by arrival":               tiedEvents,
-		"a batch leaves a key's past":      batchInOrder,
-		"a table that dbt began":           eventsAfterDbt,
-		"a dropped history drops its log":  droppedLog,
-		"a batch without events is a mark": emptyBatch,
+		"faults":                            faultyEvents,
+		"a change of key keeps values":      changeOfKey,
+		"columns come, widen and go":        eventsWithOtherColumns,
+		"a dry run":                         dryRunOfEvents,
+		"another kind of sequence":          anotherOrdering,
+		"ties go by arrival":                tiedEvents,
+		"a batch leaves a key's past":       batchInOrder,
+		"a table that dbt began":            eventsAfterDbt,
+		"a dropped history drops its log":   droppedLog,
+		"a value that nothing told is NULL": untoldValue,
+		"a batch without events is a mark":  emptyBatch,
 	} {
 		s.run(t, name, test)
 	}
@@ -157,4 +158,13 @@ func emptyBatch(p *place) {
 		p.recordOnce(run)
 	}
 	p.expect("select kind, reading from LEDGER", words("followed 1", "followed 2")...)
+}
+
+// The value x is written into the first version, and then gives way to a delete at its instant.
+func untoldValue(p *place) {
+	for _, run := range []history.Run{p.changes("U 1 ? 1 1", "U 1 x 2 2"), p.changes("D 1 ∅ 2 3")} {
+		run.Settings.Columns = map[string]history.ColumnType{"v": history.Type1}
+		p.record(run)
+	}
+	p.expectDays("1 ∅ 1 2")
 }

@@ -105,8 +105,8 @@ select distinct {{template "keys" $}}, x.seen_at as place, true as is_extract
 {{define "completed sightings" -}}
 {{if .Omitted -}}
 select {{template "keys" .}}, phase, place, turn, origin, is_gone, marks, tells, lasts
-    {{- range $alias := .Row}}, {{with $.LeftOut .}}case when {{.}}
-      then first_value({{$alias}}) over (partition by {{template "keys" $}}, told_{{$alias}} order by place, turn, origin) else {{$alias}} end as {{end}}{{.}}{{end}}
+    {{- range $alias := .Row}}, {{with $.LeftOut .}}case when not {{.}} then {{$alias}} when told_{{$alias}} > 0
+      then first_value({{$alias}}) over (partition by {{template "keys" $}}, told_{{$alias}} order by place, turn, origin) end as {{end}}{{.}}{{end}}
   from (
     select *{{range .Omitted}},
       count(case when tells and (not {{$.LeftOut .Alias}} or {{.Alias}} is not null) then 1 end)
