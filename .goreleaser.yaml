@@ -10,7 +10,7 @@ builds:
     targets: [linux_amd64]
     env: [CGO_ENABLED=1, CC=x86_64-linux-gnu-gcc, CXX=x86_64-linux-gnu-g++]
     main: ./cmd/asof
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true] # which gives --version the tag
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
