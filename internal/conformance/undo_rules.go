@@ -12,6 +12,7 @@ func (s *suite) mendingRules(t *testing.T) {
 		"a first load is undone, and not copied":   undoFirstLoad,
 		"undo does not reach across dbt":           undoAfterDbt,
 		"undo among repeated and NULL ids":         undoWithBadIDs,
+		"overwritten values return":                undoOverwrites,
 		"the journal's reach":                      journalReach,
 		"undo of a wider key and of finer times":   undoWiderKey,
 		"an archive is undone whole":               undoArchive,
@@ -85,6 +86,22 @@ func undoWithBadIDs(p *place) {
 	p.exec("update HISTORY set dbt_scd_id = case when id > 1 then 'same' end")
 	p.undoes(p.run(checkAll(), mar, p.pairs("1b", "2b", "3a")))
 	p.undoes(p.run(typed, apr, p.pairs("1c", "3a")))
+}
+
+func undoOverwrites(p *place) {
+	s := checkAll()
+	s.Columns = map[string]history.ColumnType{"a": history.Type0, "b": history.Type1, "c": history.Type3, "d": history.Type6}
+	extract := func(at string, words ...string) history.Run {
+		var rows [][]string
+		for _, word := range words {
+			rows = append(rows, strings.Split(word, ""))
+		}
+		return p.run(s, at, p.values([]string{"id integer", "a varchar", "b varchar", "c varchar", "d varchar"}, rows...))
+	}
+	p.record(extract(feb, "1aaaa", "2aaaa", "3aaaa"))
+	p.undoes(extract(mar, "1bbbb", "2bb∅a"))
+	p.undoes(extract(apr, "1cccc", "2ccca", "3cccc", "4cccc"))
+	p.expect("select count(*) from "+p.journal()+" where run = 5 and holds = 'version'", []string{"3"})
 }
 
 func journalReach(p *place) {

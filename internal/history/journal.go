@@ -35,6 +35,9 @@ type journalEntry struct {
 	Whole       bool `json:"whole,omitempty"`
 	HasVersions bool `json:"has_versions,omitempty"`
 
+	// Overwritten has the columns of which the entry has one former value for each key.
+	Overwritten []string `json:"overwritten,omitempty"`
+
 	// Versions and Columns are what the run found. It kept so many of those columns, and added so many.
 	Versions int64          `json:"versions"`
 	Columns  []LedgerColumn `json:"columns"`

@@ -10,7 +10,7 @@ import (
 
 // journalStatements keep what it takes to undo the run, in the least of three ways that will do. A run that
 // only closes and opens versions notes its keys and times, and need not read the history for that. One that
-// rebuilds or overwrites keeps those keys' rows. One that may change any row keeps them all.
+// rebuilds keys keeps their rows. One that may change any row keeps them all.
 func (r *recorder) journalStatements(ctx context.Context) ([]engine.Statement, error) {
 	p, t := r.plan, r.table
 	if r.Settings.undoRuns() == 0 || r.Kind == Followed && (r.result.Created || !t.Has(Ledger)) {
@@ -27,7 +27,10 @@ func (r *recorder) journalStatements(ctx context.Context) ([]engine.Statement, e
 			e.Added++
 		}
 	}
-	data := map[string]any{"Plan": p, "KeyText": keyText(p, p.keyAliases("c.")), "Rebuild": r.rebuild, "End": r.storedName(r.Settings.Meta.ValidTo)}
+	data := map[string]any{
+		"Plan": p, "KeyText": keyText(p, p.keyAliases("c.")),
+		"Rebuild": r.rebuild, "End": r.storedName(r.Settings.Meta.ValidTo), "Own": ownPrefix(t.Columns),
+	}
 	switch {
 	case r.result.Created:
 		j.beginsAnew, e.Whole, e.Columns, e.AfterOthers = true, true, nil, false
@@ -36,14 +39,29 @@ func (r *recorder) journalStatements(ctx context.Context) ([]engine.Statement, e
 			return nil, err
 		}
 	case r.rebuild == nil && r.result.acted() == 0:
-	case r.rebuild != nil || p.Derived != nil:
+	case r.rebuild != nil:
 		j.Keys = render("rewritten keys", data)
-		data["Own"] = ownPrefix(t.Columns)
 		j.keepVersions(keyText(p, p.keyAliases("c.")), render("rows of the rewritten keys", data))
 	default:
 		j.Keys = render("continued keys", data)
+		r.keepOverwritten(j, data)
 	}
 	return j.statements(ctx, t)
+}
+
+// keepOverwritten needs one value for each key, since all that such a run overwrites is the same in all of a key's versions.
+func (r *recorder) keepOverwritten(j *journaling, data map[string]any) {
+	var columns []engine.Column
+	for _, d := range r.plan.Derived {
+		if stored, found := r.table.Column(d.name); found && d.Role != firstValue && d.Role != beforeThisOne {
+			columns = append(columns, stored)
+		}
+	}
+	if columns != nil {
+		j.Entry.Overwritten, data["Columns"] = engine.Names(columns), columns
+		own := r.plan.keyAliases("t." + ownPrefix(r.table.Columns))
+		j.Images = append(j.Images, images{versionImage, ledgerColumns(j, columns), keyText(j, own), render("a row of each key written to", data)})
+	}
 }
 
 // mayChangeAnyRow includes a change to how the key is spelled, since the journal finds rows by that.

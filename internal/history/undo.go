@@ -164,17 +164,22 @@ func (u *undoing) columnsBefore(e journalEntry) ([]engine.Column, error) {
 
 // rowsBefore is a query of the rows so far with one more run taken back.
 func (u *undoing) rowsBefore(ctx context.Context, e journalEntry, former []engine.Column) (string, error) {
-	d, now := u.session, u.table.withColumns(u.columns)
-	data := map[string]any{"Journal": now.Companion(Journal).SQL(d), "Entry": e, "Rows": u.Rows, "Own": ownPrefix(u.columns)}
+	d, now, own := u.session, u.table.withColumns(u.columns), ownPrefix(u.columns)
+	data := map[string]any{"Journal": now.Companion(Journal).SQL(d), "Entry": e, "Rows": u.Rows, "Own": own}
 	if e.Columns == nil {
 		return "select * from " + u.nothing(), nil
 	}
-	var kept, images []string
+	var kept, images, overwritten []string
 	for i, c := range former {
 		name := d.Quote(c.Name)
 		value := cast(d, addedValue(e.Meta, c.Name), c.Type)
 		if i < e.Kept {
 			value = convert(d, "t."+name, u.columns[i].Type, c.Type)
+		}
+		image := convert(d, d.Quote(versionImage.slot(e.Columns[i])), e.Columns[i].parsed(d).Type, c.Type)
+		if slices.Contains(e.Overwritten, c.Name) {
+			alias := fmt.Sprint(own, "value", i)
+			overwritten, value = append(overwritten, image+" as "+alias), fmt.Sprintf("case when %sowner is null then %s else %s end", own, value, alias)
 		}
 		if c.Name == now.spelling(e.Meta.ValidTo) {
 			validity, err := now.Validity(Settings{Meta: e.Meta})
@@ -182,12 +187,11 @@ func (u *undoing) rowsBefore(ctx context.Context, e journalEntry, former []engin
 				return "", err
 			}
 			data["From"] = validity.From
-			value = fmt.Sprintf("case when %s = %ssince then %s else %s end", validity.To, data["Own"], cast(d, fmt.Sprint(data["Own"], "end"), c.Type), value)
+			value = fmt.Sprintf("case when %s = %ssince then %s else %s end", validity.To, own, cast(d, own+"end", c.Type), value)
 		}
-		kept = append(kept, value+" as "+name)
-		images = append(images, convert(d, d.Quote(versionImage.slot(e.Columns[i])), e.Columns[i].parsed(d).Type, c.Type)+" as "+name)
+		kept, images = append(kept, value+" as "+name), append(images, image+" as "+name)
 	}
-	if e.HasVersions {
+	if data["Overwritten"] = overwritten; e.HasVersions {
 		data["Images"] = images
 	}
 	if !e.Whole {

@@ -56,6 +56,15 @@ select {{.KeyText}} as key_text, null as since, null as former_end from ({{templ
 join ({{template "keys written to" .}}) as c on {{$p.SameKeyAs (print "t." .Own) "c."}}
 {{- end}}
 
+{{define "a row of each key written to" -}}
+(
+  select {{range .Plan.Keys}}c.{{.Alias}} as {{$.Own}}{{.Alias}}, {{end}}{{range .Columns}}t.{{$.Plan.Quote .Name}}, {{end}}
+    row_number() over (partition by {{range $i, $key := .Plan.Keys}}{{if $i}}, {{end}}c.{{.Alias}}{{end}} order by t.{{.End}} desc nulls first) as {{.Own}}age
+  from {{template "rows of the rewritten keys" .}}
+) as t
+where {{.Own}}age = 1
+{{- end}}
+
 {{define "forget runs"}}
 delete from {{.Journal}}
 where run < {{.Call}}

@@ -14,7 +14,7 @@ order by run
 select distinct key_text from {{.Journal}} where holds = 'key' and run in ({{.Runs}})
 {{end}}
 
-{{/* What the run left alone of each key, with the version that it closed open again, and then the rows that it replaced. */}}
+{{/* What the run left alone of each key, with the version that it closed open again and the overwritten values back, and then the rows that it replaced. */}}
 {{define "rows before a run"}}
 {{with .Kept -}}
 select {{join . ",\n  "}}
@@ -22,6 +22,11 @@ from {{$.Rows}} as t
 left join (
   select key_text as {{$.Own}}key, since as {{$.Own}}since, detail as {{$.Own}}end from {{$.Journal}} where run = {{$.Entry.Run}} and holds = 'key'
 ) as written on {{$.Own}}key = {{$.KeyText}}
+{{- with $.Overwritten}}
+left join (
+  select key_text as {{$.Own}}owner, {{join . ", "}} from {{$.Journal}} where run = {{$.Entry.Run}} and holds = 'version'
+) as overwritten on {{$.Own}}owner = {{$.Own}}key
+{{- end}}
 where {{$.Own}}key is null or {{$.Own}}since is not null and coalesce({{$.From}} < {{$.Own}}since, true)
 {{- if $.Images}}
 union all
