@@ -244,7 +244,7 @@ func (u *undoing) write(ctx context.Context) error {
 	r := &u.reversal
 	r.Notes, u.Settings = u.result.Notes, u.restored.Settings
 	note := detail{Restores: u.target, Unsettled: u.endsAfterOthers || u.restored.detail.Unsettled}
-	ledger := u.mending.ledgerStatements(Undone, size{r.VersionsAfter, r.OpenAfter}, fmt.Sprint("went back to run ", u.target), note)
+	ledger := u.ledgerStatements(Undone, size{r.VersionsAfter, r.OpenAfter}, fmt.Sprint("went back to run ", u.target), note)
 	return u.run(ctx, slices.Concat(journal, indexes, rows, putBack, current, events, u.markStatements(), ledger))
 }
 
