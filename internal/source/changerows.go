@@ -31,7 +31,8 @@ func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r E
 	onlyLoads := l.files != nil && !slices.ContainsFunc(l.files, func(f *File) bool { return !isFullLoad(f) })
 	if o.Time == "" || o.Operation == "" && !onlyLoads {
 		return NotReached{fmt.Errorf("%s is not Debezium's JSON, so name the columns that give each row's operation and time with --op and --time, "+
-			"and its order with --sequence; the columns are %s", l.Name, strings.Join(names, ", "))}
+			"and its order with --sequence; the columns are %s. (DMS writes their names only with AddColumnName, "+
+			"and Debezium's messages must come without their keys.)", l.Name, strings.Join(names, ", "))}
 	}
 	var own []column
 	for i, name := range append([]string{o.Time, o.Operation}, o.Sequence...) {

@@ -153,7 +153,8 @@ func (d *debezium) decode(ctx context.Context, f *field, c *column) error {
 		name := c.name
 		d.faults = append(d.faults, fault{when: f.cell + " is not null and try(" + c.cell + ") is null", value: f.cell, showsItself: true, says: func(value string) string {
 			if last.as == asItIs || last.as == zoned {
-				return fmt.Sprintf("%.80q in column %q is not of its type, %s", value, name, strings.ToLower(d.session.TypeName(*cmp.Or(last.t, new(engine.TextType())))))
+				return fmt.Sprintf("%.80q in column %q is not of its type, %s; give it a wider one with --type, or make it text (%s)",
+					value, name, strings.ToLower(d.session.TypeName(*cmp.Or(last.t, new(engine.TextType())))), textFlag(name))
 			}
 			return fmt.Sprintf("%.80q in column %q cannot be read as %s", value, name, last.as)
 		}})
@@ -277,7 +278,7 @@ func (d *debezium) inferEncoding(ctx context.Context, f *field, name string, wan
 		return encoding{asBytes, wanted}, nil
 	case isText && (wanted == nil || kind == engine.Text):
 		return typed(engine.TextType())
-	case isWhole:
+	case isWhole && kind != engine.Decimal:
 		return typed(engine.BigintType())
 	case f.holdsOnly("BIGINT", "DOUBLE") && (wanted == nil || kind == engine.Float):
 		return typed(*cmp.Or(wanted, &engine.Type{Kind: engine.Float, Size: 64}))
