@@ -22,6 +22,7 @@ func (s *suite) eventRules(t *testing.T) {
 		"a dropped history drops its log":   droppedLog,
 		"a value that nothing told is NULL": untoldValue,
 		"a batch without events is a mark":  emptyBatch,
+		"late, before a partial extract":    eventsBeforePartial,
 	} {
 		s.run(t, name, test)
 	}
@@ -116,6 +117,15 @@ func anotherOrdering(p *place) {
 	p.record(by("offset", "U 1 c 4 2"))
 	p.record(by("offset", "U 1 b 3 1"))
 	p.expectDays("1 a 2 3", "1 b 3 4", "1 c 4 ∅")
+}
+
+func eventsBeforePartial(p *place) {
+	p.record(p.changes("U 1 a 1 1", "U 2 a 1 2"))
+	partial := p.run(checkAll(), january("5"), p.pairs("1c"))
+	partial.Partial = true
+	p.record(partial)
+	p.record(p.changes("U 1 b 3 3", "U 2 b 3 4"))
+	p.expectDays("1 a 1 3", "1 b 3 5", "1 c 5 ∅", "2 a 1 3", "2 b 3 ∅")
 }
 
 func tiedEvents(p *place) {

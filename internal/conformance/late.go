@@ -56,6 +56,36 @@ func lateAndNewest(p *place) {
 	p.expect(intervals, []string{"1", "a", jan, feb}, []string{"1", "b", feb, null})
 }
 
+// A partial extract says nothing of the keys that it lacks, so it does not end what a late one brings.
+func lateBeforePartial(p *place) {
+	partial := func(at string, pairs ...string) *history.Result {
+		run := p.run(checkAll(), at, p.pairs(pairs...))
+		run.Partial = true
+		return p.record(run)
+	}
+	p.record(p.run(checkAll(), jan, p.pairs("1a", "2a", "3a")))
+	partial(apr, "1c")
+	notes := strings.Join(partial(mar, "1b", "2b", "4b").Notes, "\n")
+	if !strings.Contains(notes, "changed from 2026-03-01 on") || !strings.Contains(notes, "partial extract held only") {
+		p.t.Errorf("the notes are %s", notes)
+	}
+	p.record(p.run(checkAll(), may, p.pairs("1c", "2b", "3a", "4b")))
+	p.record(p.run(checkAll(), feb, p.pairs("1a", "2a", "5a")))
+	p.expect(intervals,
+		[]string{"1", "a", jan, mar}, []string{"1", "b", mar, apr}, []string{"1", "c", apr, null},
+		[]string{"2", "a", jan, mar}, []string{"2", "b", mar, null}, []string{"3", "a", jan, feb}, []string{"3", "a", may, null},
+		[]string{"4", "b", mar, null}, []string{"5", "a", feb, may})
+}
+
+func lateTypesBeforePartial(p *place) {
+	p.record(p.run(everyType(), jan, p.customers("1 ads a free north small")))
+	partial := p.run(everyType(), mar, p.customers("1 ads c free north small"))
+	partial.Partial = true
+	p.record(partial)
+	p.record(p.run(everyType(), feb, p.customers("1 ads b pro north small")))
+	p.expect("select email, plan, dbt_valid_from from HISTORY", []string{"c", "free", jan}, []string{"c", "pro", feb})
+}
+
 func lateWithTypes(p *place) {
 	p.record(p.run(everyType(), mar, p.customers("1 ads b free north large")))
 	p.record(p.run(everyType(), apr, p.customers("1 ads c free south large")))

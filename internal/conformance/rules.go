@@ -46,6 +46,8 @@ func (s *suite) rules(t *testing.T) {
 		"faults in an archive":                      archiveFaults,
 		"a long archive":                            longArchive,
 		"a late extract with a key's newest row":    lateAndNewest,
+		"a late extract before a partial one":       lateBeforePartial,
+		"late types before a partial extract":       lateTypesBeforePartial,
 		"max_deletes":                               maxDeletes,
 		"a column without values takes any type":    emptyColumn,
 		"delete markers on a table without them":    lateMarkers,

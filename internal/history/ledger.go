@@ -60,8 +60,10 @@ type Entry struct {
 	detail  detail
 }
 
-// detail is what the ledger keeps of an undo, a repair or an erasure.
+// detail is what the ledger keeps of only some runs.
 type detail struct {
+	// Partial is set if an extract had only some keys. "run times" in sql/ledger.sql looks for it.
+	Partial bool `json:"partial,omitempty"`
 	// Restores is the run that an undo went back to.
 	Restores int64    `json:"restores,omitempty"`
 	Erasure  *erasure `json:"erasure,omitempty"`

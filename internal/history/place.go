@@ -48,6 +48,12 @@ func (r *recorder) placeInTime(ctx context.Context) (err error) {
 			r.next = run
 		}
 	}
+	if err != nil || !r.isLate() {
+		return err
+	}
+	if times, err = r.table.wholeRunTimes(ctx, "", r.next, zone); len(times) > 0 {
+		r.nextWhole = times[0]
+	}
 	return err
 }
 
@@ -90,7 +96,7 @@ func (r *recorder) placeAmongOthers(ctx context.Context) error {
 		r.previous = at
 	}
 	if at := readTime(next, zone); next.Valid && (!r.isLate() || at.Before(r.next)) {
-		if r.next = at; !at.After(r.through()) {
+		if r.next, r.nextWhole = at, at; !at.After(r.through()) {
 			return refuse("the table shows a run at %s, among the archive's extracts; record those before it and those after it apart", FormatTime(at))
 		}
 		r.result.Notes = append(r.result.Notes, "the ledger has no run at "+FormatTime(at)+
@@ -143,8 +149,8 @@ func (r *recorder) notePeriod(earliest sql.NullString) {
 		since = "from " + FormatTime(from)
 	}
 	// With deletes ignored, a key that later runs lacked may keep the late row.
-	if r.isLate() && r.Settings.Deletes != IgnoreDeletes {
-		until = "until " + FormatTime(r.next)
+	if !r.nextWhole.IsZero() && r.Settings.Deletes != IgnoreDeletes {
+		until = "until " + FormatTime(r.nextWhole)
 	}
 	note := fmt.Sprintf("the history changed %s %s; rebuild the facts of that period, and any later ones that hold a version's id or start", since, until)
 	s := r.Settings
@@ -157,6 +163,9 @@ func (r *recorder) notePeriod(earliest sql.NullString) {
 	}
 	if s.Deletes == IgnoreDeletes && s.Strategy == Check {
 		assumed = append(assumed, "the next run saw every key that was open then, though deletes are not recorded")
+	}
+	if !r.nextWhole.Equal(r.next) {
+		assumed = append(assumed, "each later partial extract held only the keys that it changed")
 	}
 	if r.isLate() && assumed != nil {
 		note += ". It is assumed that " + strings.Join(assumed, ", and that ")

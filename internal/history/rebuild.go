@@ -21,7 +21,9 @@ type rebuilding struct {
 	Cells, CheckedLater []string
 	// These are times, or NULL: the recorded runs around the new extracts, and the last of those extracts.
 	Previous, Next, Through, Nothing string
-	IsLate, Replaces                 bool
+	// NextWhole is the first later run that saw every key. It is empty if there is none.
+	NextWhole        string
+	IsLate, Replaces bool
 	// HoldsBack is set if a change may not be dated before the run that saw the old value.
 	HoldsBack bool
 	// These are the scratch tables.
@@ -132,6 +134,9 @@ func (r *recorder) planRebuild(ctx context.Context) (*rebuilding, error) {
 	b := &rebuilding{
 		plan: p, Whole: new(*p), IsLate: r.isLate(), Replaces: r.replaces(), HoldsBack: !s.Backdate && s.Strategy == Check,
 		Previous: p.timeOrNull(r.previous), Next: p.timeOrNull(r.next), Through: p.RunTime, Nothing: cast(p, "null", p.clock),
+	}
+	if !r.nextWhole.IsZero() {
+		b.NextWhole = p.timeOrNull(r.nextWhole)
 	}
 	seenLater, err := r.table.columnsAfter(ctx, r.result.At)
 	if err != nil {

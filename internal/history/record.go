@@ -69,6 +69,8 @@ type recorder struct {
 	repeats bool
 	// previous and next are the times of the recorded runs around this one, or zero.
 	previous, next time.Time
+	// nextWhole is that of the first later run that was not partial, or zero.
+	nextWhole time.Time
 	// following has the extracts of an archive that are recorded in one pass with this one.
 	archive   archive
 	following []extract

@@ -217,7 +217,7 @@ func (r *recorder) findRevisited(ctx context.Context) error {
 	return err
 }
 
-// extractsSince lists the times of the extracts that are not before a time, all as SQL.
+// extractsSince lists the times of the whole extracts that are not before a time, all as SQL.
 func (r *recorder) extractsSince(ctx context.Context, since string) (times []string, err error) {
 	if r.table.Last == nil || r.result.Created {
 		return nil, nil
@@ -231,7 +231,7 @@ func (r *recorder) extractsSince(ctx context.Context, since string) (times []str
 	if r.table.Last.At.Before(from) {
 		return nil, nil
 	}
-	found, err := r.table.extractTimes(ctx, from, zone)
+	found, err := r.table.wholeRunTimes(ctx, Extract, from, zone)
 	for _, at := range found {
 		times = append(times, r.plan.timeOrNull(at))
 	}

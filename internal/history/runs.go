@@ -109,14 +109,14 @@ func (t *Table) settingsOfRuns(ctx context.Context, condition string) (all []Set
 
 // runTimes lists the times of the recorded runs in order.
 func (t *Table) runTimes(ctx context.Context, zone *time.Location) ([]time.Time, error) {
-	return t.timesOf(ctx, "", zone)
+	return t.timesOf(ctx, "", "", zone)
 }
 
-func (t *Table) timesOf(ctx context.Context, extractsFrom string, zone *time.Location) (times []time.Time, err error) {
+func (t *Table) timesOf(ctx context.Context, kind Kind, wholeFrom string, zone *time.Location) (times []time.Time, err error) {
 	if t.Last == nil {
 		return nil, nil
 	}
-	query := render("run times", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session), "ExtractsFrom": extractsFrom})
+	query := render("run times", map[string]string{"Ledger": t.Companion(Ledger).SQL(t.session), "Kind": string(kind), "WholeFrom": wholeFrom})
 	err = engine.Each(ctx, t.session, query, func(row *sql.Rows) error {
 		var at time.Time
 		err := row.Scan(&at)
@@ -186,7 +186,7 @@ func (t *Table) LastSource(ctx context.Context) (name string, err error) {
 	return name, err
 }
 
-// extractTimes lists in order the times of the recorded extracts from some time on.
-func (t *Table) extractTimes(ctx context.Context, from time.Time, zone *time.Location) ([]time.Time, error) {
-	return t.timesOf(ctx, timeLiteral(t.session, from.UTC(), engine.TimestampType()), zone)
+// wholeRunTimes lists in order the times of the recorded runs from some time on, less the partial ones. The kind may be empty.
+func (t *Table) wholeRunTimes(ctx context.Context, kind Kind, from time.Time, zone *time.Location) ([]time.Time, error) {
+	return t.timesOf(ctx, kind, timeLiteral(t.session, from.UTC(), engine.TimestampType()), zone)
 }

@@ -73,6 +73,7 @@ func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
 	row := ledgerRow{source: r.Source.Name, counts: r.result.Counts, message: strings.Join(r.result.Notes, "\n"), Entry: Entry{
 		Kind: cmp.Or(r.Kind, Extract), At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
 		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open, outcome: recorded,
+		detail: detail{Partial: r.Partial},
 	}}
 	if row.eventOrder = r.orderForLedger(); r.result.Created {
 		row.outcome = created

@@ -49,8 +49,11 @@ from {{.Ledger}} where run = {{.Argument}}
 {{define "run times"}}
 select distinct run_at
 {{template "from recorded runs" .}}
-  {{- with .ExtractsFrom}}
-  and kind = 'extract' and run_at >= {{.}}
+  {{- with .WholeFrom}}
+  and run_at >= {{.}} and detail not like '%"partial":true%'
+  {{- end}}
+  {{- with .Kind}}
+  and kind = '{{.}}'
   {{- end}}
 order by 1
 {{end}}

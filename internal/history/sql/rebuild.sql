@@ -59,13 +59,14 @@ select *, valid_from as place, is_marker as is_gone, is_marker as marks from {{.
     seen_before, updated_at, as_given, {{join .Cells ", "}}
   from ({{template "new observations" .}}) as observed
   {{- if .IsLate}}
-  {{- /* The next run is taken to have seen what the table shows for its time. */}}
+  {{- /* The next whole run is taken to have seen what the table shows for its time. A partial one only witnesses what it may have overwritten. */}}
+  {{- $at := or .NextWhole .Next}}
   union all
-  select {{range .Keys}}d.{{.Alias}}, {{end}}2, {{.Next}}, 'taken', v.valid_from is null, {{.Marks}}, {{.Next}}, {{.Next}},
+  select {{range .Keys}}d.{{.Alias}}, {{end}}2, {{$at}}, '{{if .NextWhole}}taken{{else}}witness{{end}}', v.valid_from is null, {{.Marks}}, {{$at}}, {{$at}},
     null, {{if .IsDated}}v.updated_at{{else}}null{{end}}, null{{range .Cells}}, v.{{.}}{{end}}
   from ({{template "observed keys" .}}) as d
   {{if .RecordsDeletes}}left {{end}}join (
-    select * from {{.Stored}} where valid_from <= {{.Next}} and (valid_to is null or valid_to > {{.Next}}) and not is_marker
+    select * from {{.Stored}} where valid_from <= {{$at}} and (valid_to is null or valid_to > {{$at}}) and not is_marker
   ) as v on {{.SameKey "d" "v"}}
   {{- end}}
 {{- end}}
