@@ -70,6 +70,8 @@ type Events struct {
 	faults    []fault
 	// byTime is set if there is no sequence, and hasArrival if events at one time have an order even so.
 	byTime, hasArrival bool
+	// hasLoads is set if some file is one of DMS's full load.
+	hasLoads bool
 	// countRows, if set, reads each file on its own, and so finds one that cannot be read.
 	countRows func() error
 	scratch   string
@@ -231,7 +233,9 @@ func (v *Events) RowNames() (names []string) {
 
 // Complete takes a typed query of the events, and gives them their place. Times are in UTC.
 func (v *Events) Complete(typed string, withZone bool) string {
-	return render("placed events", map[string]any{"Typed": typed, "Names": v.names, "WithZone": withZone, "ByTime": v.byTime, "HasArrival": v.hasArrival})
+	return render("placed events", map[string]any{
+		"Typed": typed, "Names": v.names, "WithZone": withZone, "ByTime": v.byTime, "HasArrival": v.hasArrival, "HasLoads": v.hasLoads,
+	})
 }
 
 // Locate rewords an engine's error as the first event that is malformed, if there is one.

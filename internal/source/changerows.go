@@ -48,7 +48,7 @@ func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r E
 		isNamed := func(name string) bool { return SameName(name, c.name) }
 		return slices.ContainsFunc(own, func(o column) bool { return o.name == c.name }) && !slices.ContainsFunc(r.Kept, isNamed)
 	})
-	v.hasArrival = l.files != nil
+	v.hasArrival, v.hasLoads = l.files != nil, slices.ContainsFunc(l.files, isFullLoad)
 	v.addPlace(own[0], own[1], own[2:])
 	return nil
 }
@@ -79,6 +79,9 @@ func (v *Events) addPlace(at, operation column, sequence []column) {
 	}
 	v.columns = append(v.columns, column{name: v.names.Time, label: at.name, cell: at.cell, native: at.native, isExact: true, isOwn: true})
 	if v.byTime, v.Ordering = len(sequence) == 0, "time"; v.byTime {
+		if v.hasLoads {
+			v.addOwn(v.names.Sequence, "case when is_load then '!' end", engine.TextType())
+		}
 		return
 	}
 	v.Ordering, v.hasArrival = strings.ToLower(strings.Join(v.Options.Sequence, ", ")), false

@@ -36,12 +36,18 @@ list_transform([{{.}}], lambda v: case when contains(v, '-') or not regexp_full_
     else cast(make_timestamp(cast(rpad(replace(v, '.', ''), 16, '0') as bigint)) as varchar) end)[1]
 {{- end}}
 
-{{/* What a table held before the log began has the sequence '!', and is ordered by time. */}}
+{{/*
+What a table held before the log began has the sequence '!', and is ordered by time. DMS dates such a row when it
+writes it, which is after the changes that came during the load. So with only times to go by, it stands half a
+day earlier: before those changes, and yet after the ones that preceded a reload.
+*/}}
 {{define "placed events"}}
 {{$time := .Names.Time}}{{$text := print "cast(cast(" $time " as timestamp) as varchar)" -}}
 select * replace ({{if .WithZone}}timezone('UTC', cast({{$time}} as timestamp)){{else}}cast({{$time}} as timestamp){{end}} as {{$time}}
-  {{- if not .ByTime}}{{with .Names.Sequence}}, case when suffix({{.}}, '!') then {{.}} || {{$text}} else {{.}} end as {{.}}{{end}}{{end}})
-  {{- if .ByTime}}, {{$text}} as {{.Names.Sequence}}{{end}}
+  {{- if not .ByTime}}{{with .Names.Sequence}}, case when suffix({{.}}, '!') then {{.}} || {{$text}} else {{.}} end as {{.}}{{end}}
+  {{- else if .HasLoads}}, case when {{.Names.Sequence}} is null then {{$text}}
+    else cast(cast({{$time}} as timestamp) - interval 12 hours as varchar) || '!' end as {{.Names.Sequence}}{{end}})
+  {{- if and .ByTime (not .HasLoads)}}, {{$text}} as {{.Names.Sequence}}{{end}}
   {{- if .HasArrival}}, row_number() over () as {{.Names.Arrival}}{{end}}
 from ({{.Typed}}) as typed_events
 {{end}}
