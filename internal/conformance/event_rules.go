@@ -23,6 +23,7 @@ func (s *suite) eventRules(t *testing.T) {
 		"a value that nothing told is NULL": untoldValue,
 		"a batch without events is a mark":  emptyBatch,
 		"late, before a partial extract":    eventsBeforePartial,
+		"a sequence that begins anew":       sequenceAnew,
 	} {
 		s.run(t, name, test)
 	}
@@ -117,6 +118,18 @@ func anotherOrdering(p *place) {
 	p.record(by("offset", "U 1 c 4 2"))
 	p.record(by("offset", "U 1 b 3 1"))
 	p.expectDays("1 a 2 3", "1 b 3 4", "1 c 4 ∅")
+}
+
+func sequenceAnew(p *place) {
+	notes := func(lines ...string) string { return strings.Join(p.record(p.changes(lines...)).Notes, "\n") }
+	p.record(p.changes("U 4711 a 1 7", "U 4711 b 2 8"))
+	if said := notes("U 4711 c 9 1"); !strings.Contains(said, "that of 2026-01-01 for key 4711 now starts at 2026-01-09 00:00:00.000001 (2 events in all)") {
+		p.t.Errorf("the notes are %s", said)
+	}
+	p.record(p.changes("U 4711 e 20 9"))
+	if said := notes("U 4711 d 15 85"); strings.Contains(said, "begun anew") {
+		p.t.Errorf("a later run says it again: %s", said)
+	}
 }
 
 func eventsBeforePartial(p *place) {

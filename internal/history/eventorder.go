@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"asof/internal/engine"
+	"asof/internal/report"
 )
 
 // eventOrder is what the ledger keeps of the log's sequences.
@@ -65,6 +66,25 @@ func (r *recorder) refuseMixedOrders(ctx context.Context) error {
 	}
 	return refuse("these events are ordered by %s, and the logged ones by %s, so they cannot be placed among them; give only events after %s",
 		e.order.By, e.formerOrder.By, FormatTime(readTime(last, r.result.At.Location())))
+}
+
+// noteFarDelays warns of a sequence that has begun anew, which puts a key's new events before its old ones.
+func (r *recorder) noteFarDelays(ctx context.Context) error {
+	e, zone := r.replay, r.result.At.Location()
+	if e.Delayed == "" || e.fresh == 0 || r.Kind == Followed {
+		return nil
+	}
+	return engine.Each(ctx, r.session, render("far delayed events", e), func(row *sql.Rows) error {
+		var events int64
+		var key string
+		var at, start sql.NullString
+		err := row.Scan(&events, &key, &at, &start)
+		r.result.Notes = append(r.result.Notes, fmt.Sprintf("by their sequence, events follow others that are over an hour newer: "+
+			"that of %s for key %s now starts at %s (%s in all). If the sequence has begun anew, as after a failover or a reload, this history "+
+			"is wrong: undo the run, and order these events by time, with --sequence ts_ms for Debezium, or else the time's column as the first --sequence",
+			FormatTime(readTime(at, zone)), key, FormatTime(readTime(start, zone)), report.Counted(events, "event")))
+		return err
+	})
 }
 
 // orderForLedger is empty unless the run logs events.

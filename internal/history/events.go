@@ -71,6 +71,7 @@ func (r *recorder) recordEvents(ctx context.Context) error {
 		r.inherit,
 		r.findRevisited,
 		r.orderEvents,
+		r.noteFarDelays,
 		r.rebuildFromEvents,
 		r.countEvents,
 		r.write,

@@ -195,8 +195,16 @@ select *, {{.E.Moved (print "max(" (.E.Moved "asof_time" "-instant") ") over (" 
 {{define "in turn"}}partition by {{template "keys" .}} order by turn rows unbounded preceding{{end}}
 
 {{define "delayed events"}}
-select {{template "keys" .}}, turn, place from ({{template "instants" .Over "events of keys that run backwards"}}) as placed
+select {{template "keys" .}}, turn, asof_time, place from ({{template "instants" .Over "events of keys that run backwards"}}) as placed
 where place > asof_time
+{{end}}
+
+{{/* Those that the batch delays by more than an hour, which is more than clocks differ. */}}
+{{define "far delayed events"}}
+select count(*) over (), {{template "key for people" .}}, {{.AsText "asof_time"}}, {{.AsText "place"}}
+from {{.Delayed}} where place >= {{.FirstTime}} and place > {{.Moved "asof_time" "3600000000"}}
+order by asof_time, {{template "keys" .}}
+limit 1
 {{end}}
 
 {{define "events of keys that run backwards"}}
