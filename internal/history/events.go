@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -135,7 +136,10 @@ func (r *recorder) readEventColumns(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the events: %w", err)
 	}
-	names := engine.Names(incoming)
+	names, err := r.withoutFormerSpellings(engine.Names(incoming))
+	if err != nil {
+		return err
+	}
 	var row, own []string
 	for _, c := range logColumns(engine.TimestampType()) {
 		switch isGiven := slices.Contains(names, c.Name); {
@@ -161,6 +165,21 @@ func (r *recorder) readEventColumns(ctx context.Context) error {
 	r.Source.Query = "select " + strings.Join(row, ", ") + from
 	e.source = "select " + strings.Join(append(row, own...), ", ") + from
 	return nil
+}
+
+// withoutFormerSpellings lets a column of integers become text. The log keeps no spelling, and of a value
+// that has several, such as 10 and 10.00, a repeated event would no longer be the logged one.
+func (r *recorder) withoutFormerSpellings(names []string) ([]string, error) {
+	r.Source.NowText = maps.Clone(r.Source.NowText)
+	for _, name := range slices.Sorted(maps.Keys(r.Source.NowText)) {
+		extra := r.Source.NowText[name]
+		if stored, _ := r.table.Column(name); extra != "" && stored.Type.Kind != engine.Integer {
+			return nil, refuse("column %q is %s, and among events only integers can become text; name a value that means none with --null, "+
+				"or apply all events to a new history, with --as and this --type", name, r.session.TypeName(stored.Type))
+		}
+		names, r.Source.NowText[name] = slices.DeleteFunc(names, func(other string) bool { return other == extra }), ""
+	}
+	return names, nil
 }
 
 // mentions reports that a setting other than the key needs the column.
