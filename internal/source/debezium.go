@@ -128,7 +128,7 @@ func (v *Events) readDebezium(ctx context.Context, l *ChangeLog, r EventReading)
 // stage reads each file once.
 func (d *debezium) stage(ctx context.Context, files []*File, position []string) error {
 	source := map[string]string{}
-	for _, name := range append([]string{"ts_ms", "ts_us", "ts_usec", "snapshot", "table", "sequence"}, position...) {
+	for _, name := range append([]string{"ts_ms", "ts_us", "ts_usec", "snapshot", "db", "schema", "table", "sequence"}, position...) {
 		source[name] = "VARCHAR"
 	}
 	sourceJSON, _ := json.Marshal(source) // plain data, which always encodes

@@ -6,7 +6,7 @@ select case when is_tombstone then '-' else e.op end as op,
     try(nullif(cast(e.source.ts_ms as bigint), 0) * 1000),
     case when coalesce(e.source.ts_ms, '0') = '0' then try(cast(e.ts_ms as bigint) * 1000) end) as microseconds,
   {{template "debezium position" .}} as position, e.op = 'r' and e.source.snapshot is distinct from 'incremental' as is_copy,
-  e.source."table" as source_table, fields
+  coalesce(e.source.db || '.', '') || coalesce(e.source."schema" || '.', '') || e.source."table" as source_table, fields
 from (
   select case when whole.payload is null then {'op': whole.op, 'before': whole.before, 'after': whole.after, 'ts_ms': whole.ts_ms, 'source': whole.source}
       else whole.payload end as e,
@@ -22,6 +22,7 @@ from (
 {{/*
 A row that a snapshot read has the position at which the snapshot began, and comes before the events at that
 position. On PostgreSQL, a transaction that was under way then has a lower lsn, but follows a later commit.
+MySQL spells no position as an empty file and 0.
 */}}
 {{define "debezium position" -}}
 {{$last := "try_cast(split_part(e.source.\"sequence\", '\"', 2) as ubigint)"}}{{$lsn := "try_cast(e.source.lsn as ubigint)" -}}
@@ -30,7 +31,8 @@ case when e.op = 'r' then {{template "number with its length" $lsn}} || '!'
     when not starts_with(e.source."sequence", '[null') and {{$last}} > {{$lsn}} then {{template "number with its length" $last}} || {{template "number with its length" $lsn}}
     else {{template "number with its length" $lsn}} || '~' end
 {{- else if .Position -}}
-nullif(concat_ws(' '{{range .Position}}, {{template "sortable" (print "e.source." .)}}{{end}}), '') || case when e.op = 'r' then '!' else '~' end
+nullif(concat_ws(' '{{range .Position}}, {{template "sortable" (print "e.source." .)}}{{end}}), '')
+    || case when e.source.{{index .Position 0}} = '' then null when e.op = 'r' then '!' else '~' end
 {{- else}}cast(null as varchar){{end}}
 {{- end}}
 
