@@ -124,6 +124,12 @@ type Dialect interface {
 	Overwrite(Overwrite) string
 }
 
+// Compactor is a Session on an engine whose tables slow down as runs add small files to them.
+type Compactor interface {
+	// Compaction gives the statement that merges a table's files, and their number. It is empty if that is not worth doing.
+	Compaction(ctx context.Context, table Relation) (statement string, files int64, err error)
+}
+
 // Sink receives a streamed result.
 type Sink interface {
 	Columns([]Column) error

@@ -32,6 +32,9 @@ func (h *Health) ReadTable(ctx context.Context, session engine.Session, table *h
 	if h.Versions < counted {
 		h.note(Wrong, "shrunk", "it has %s fewer than its last run left; 'asof verify' tells more", report.Many(counted-h.Versions, "version"))
 	}
+	if err := h.noteSmallFiles(ctx, session, table); err != nil {
+		return err
+	}
 	causes, changes, err := subject.SoleCauses(ctx)
 	for column, count := range causes {
 		if changes >= leastChanges && 2*count > changes {
@@ -40,4 +43,27 @@ func (h *Health) ReadTable(ctx context.Context, session engine.Session, table *h
 		}
 	}
 	return err
+}
+
+func (h *Health) noteSmallFiles(ctx context.Context, session engine.Session, table *history.Table) error {
+	compactor, hasFiles := session.(engine.Compactor)
+	if !hasFiles {
+		return nil
+	}
+	tables := []engine.Relation{table.Relation}
+	for _, companion := range history.Companions() {
+		if table.Has(companion) {
+			tables = append(tables, table.Companion(companion))
+		}
+	}
+	for _, name := range tables {
+		statement, files, err := compactor.Compaction(ctx, name)
+		if err != nil {
+			return fmt.Errorf("cannot count the files of %s: %w", name, err)
+		}
+		if statement != "" {
+			h.note(Warning, "small_files", "%s has %d files, which slow every run; between runs, merge them with: %s", name, files, statement)
+		}
+	}
+	return nil
 }

@@ -115,3 +115,18 @@ func (s *session) rewrite(ctx context.Context, table, column, to string) error {
 func containsFold(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
+
+// Compaction is due with many small files, or with many files of deleted rows, which every read must apply.
+func (s *session) Compaction(ctx context.Context, table engine.Relation) (statement string, files int64, err error) {
+	const manySmall, manyDeletes, smallBytes = 100, 30, 16 << 20
+	var deletes, size int64
+	name := s.qualified(table).SQL(s)
+	query := render("count files", map[string]string{"Snapshots": metadata(name, "snapshots"), "Current": currentSnapshot(name)})
+	if err = engine.Scan(ctx, s, query, &files, &deletes, &size); deletes >= manyDeletes || files >= manySmall && size/files < smallBytes {
+		statement = "alter table " + name + " execute optimize"
+	}
+	if hasCode(err, "TABLE_NOT_FOUND") { // it is not an Iceberg table
+		err = nil
+	}
+	return statement, files, err
+}

@@ -24,3 +24,12 @@ limit 1
 {{define "roll back"}}
 call {{.D.Quote .R.Database}}.system.rollback_to_snapshot({{.D.Literal .R.Schema}}, {{.D.Literal .R.Name}}, {{.ID}})
 {{end}}
+
+{{define "count files"}}
+select data_files + delete_files, delete_files, size from (
+  select {{template "total" "data-files"}} as data_files, {{template "total" "delete-files"}} as delete_files, {{template "total" "files-size"}} as size
+  from {{.Snapshots}} where snapshot_id = {{.Current}}
+)
+{{end}}
+
+{{define "total"}}coalesce(cast(element_at(summary, 'total-{{.}}') as bigint), 0){{end}}
