@@ -14,7 +14,7 @@ test:
 	go test -timeout 20m ./...
 
 # TRINO_TESTS='-rapid.checks 20' repeats every run and searches further, which takes an hour or so.
-TRINO_TESTS ?= -short -rapid.checks 2
+TRINO_TESTS ?= -short -rapid.checks 5
 test-trino:
 	scripts/with-trino sh -c 'go test -count 1 -timeout 3h ./internal/engine/trino -parallel 3 $(TRINO_TESTS) && \
 		go test -count 1 ./internal/cli -run OnTrino'

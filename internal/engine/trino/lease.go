@@ -82,7 +82,7 @@ func (r *run) claim(ctx context.Context) error {
 	}
 	l := &lease{table: s.scratchTable(r.table, leasePurpose), ahead: time.Until(now), stop: func() {}}
 	r.lease = l
-	create := fmt.Sprintf("create table %s (round integer, statements varchar) comment %s", l.table.SQL(s), r.comment())
+	create := fmt.Sprintf("create or replace table %s (round integer, statements varchar) comment %s", l.table.SQL(s), r.comment())
 	if _, err = s.exec(ctx, create); hasCode(err, "SCHEMA_NOT_FOUND") || hasCode(err, "NOT_FOUND") {
 		_, uncreated := s.exec(ctx, s.CreateSchema(r.table)) // which also fails if another run was quicker
 		if _, err = s.exec(ctx, create); err != nil && uncreated != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"asof/internal/engine"
 )
@@ -24,6 +25,9 @@ type run struct {
 
 // Begin takes the table's lease. Only the statements that Together runs are all or nothing.
 func (s *session) Begin(ctx context.Context, table engine.Relation) error {
+	if len(s.scratch) == 0 && ageOf(s.token) > time.Hour {
+		s.token = newToken() // or a long session's scratch tables would look forgotten
+	}
 	if table.Name == "" {
 		return nil
 	}
@@ -87,18 +91,19 @@ func (s *session) Commit(ctx context.Context) error {
 // Rollback cannot take back what Together has published, or what ran outside it.
 func (s *session) Rollback() error {
 	ctx, r := context.Background(), s.run
-	if r != nil && r.lease != nil {
+	if r == nil {
+		return nil
+	}
+	if r.lease != nil {
 		r.draft = nil
 		r.lease.stop()
 		if _, err := r.settle(ctx, r.lease); err != nil { // the lease and the scratch tables stay, for the next run
 			s.run, s.scratch, s.token = nil, nil, newToken()
 			return fmt.Errorf("cannot tidy up, which the next run on %s will do: %w", r.name, err)
 		}
-		if err := r.release(ctx); err != nil {
-			s.token = newToken()
-		}
+		_ = r.release(ctx) // it is dropped once more with the scratch tables, or else lapses
 	}
 	s.run = nil
-	_ = s.dropScratch(ctx) // a later run sweeps up what is left
+	s.dropScratch(ctx, "asof_"+hashOf(r.table))
 	return nil
 }

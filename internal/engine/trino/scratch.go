@@ -3,7 +3,6 @@ package trino
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"regexp"
@@ -29,9 +28,9 @@ func newToken() string {
 	return fmt.Sprintf("%07s", strconv.FormatInt(time.Now().Unix(), 36)) + strings.ToLower(rand.Text()[:8])
 }
 
-func isForgotten(token string) bool {
+func ageOf(token string) time.Duration {
 	made, _ := strconv.ParseInt(token[:7], 36, 64) // scratchName has matched it
-	return time.Since(time.Unix(made, 0)) > forgotten
+	return time.Since(time.Unix(made, 0))
 }
 
 func hashOf(table engine.Relation) string {
@@ -55,18 +54,24 @@ func (s *session) isScratch(table string) bool { return strings.Contains(table, 
 
 // trackScratch is called before a statement runs, since one that is interrupted may yet take effect.
 func (s *session) trackScratch(statement string) {
-	if verb, table := target(statement); s.isScratch(table) && (verb == "create" || verb == "drop") {
-		if s.scratch = slices.DeleteFunc(s.scratch, func(other string) bool { return other == table }); verb == "create" {
-			s.scratch = append(s.scratch, table)
-		}
+	if verb, table := target(statement); verb == "create" && s.isScratch(table) && !slices.Contains(s.scratch, table) {
+		s.scratch = append(s.scratch, table)
 	}
 }
 
-func (s *session) dropScratch(ctx context.Context) (err error) {
-	for _, table := range slices.Clone(s.scratch) {
-		err = errors.Join(err, s.drop(ctx, table))
+func (s *session) untrackScratch(statement string) {
+	if verb, table := target(statement); verb == "drop" {
+		s.scratch = slices.DeleteFunc(s.scratch, func(other string) bool { return other == table })
 	}
-	return err
+}
+
+// dropScratch takes those whose names have a prefix. What it cannot drop, a later run sweeps up.
+func (s *session) dropScratch(ctx context.Context, prefix string) {
+	for _, table := range slices.Clone(s.scratch) {
+		if strings.Contains(table, `."`+prefix) {
+			_ = s.drop(ctx, table)
+		}
+	}
 }
 
 func (s *session) drop(ctx context.Context, table string) error {
@@ -81,7 +86,7 @@ func (s *session) sweep(ctx context.Context, table engine.Relation, entries []en
 		if parts == nil || parts[2] == s.token || parts[3] == leasePurpose {
 			continue
 		}
-		if parts[1] == hashOf(table) || parts[1] == unleased && isForgotten(parts[2]) {
+		if parts[1] == hashOf(table) || parts[1] == unleased && ageOf(parts[2]) > forgotten {
 			_ = s.drop(ctx, table.Beside(entry.Name).SQL(s)) // it may be another user's, and is in no one's way
 		}
 	}

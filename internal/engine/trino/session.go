@@ -58,6 +58,7 @@ func (s *session) exec(ctx context.Context, statement string) (int64, error) {
 	if err != nil {
 		return 0, translate(ctx, err)
 	}
+	s.untrackScratch(statement)
 	return result.RowsAffected()
 }
 
@@ -105,7 +106,11 @@ func (s *session) SetZone(_ context.Context, zone string) error {
 	return nil
 }
 
-func (s *session) Close() error { return errors.Join(s.Rollback(), s.conn.Close()) }
+func (s *session) Close() error {
+	err := s.Rollback()
+	s.dropScratch(context.Background(), "")
+	return errors.Join(err, s.conn.Close())
+}
 
 // translate gives the server's own words, and tells a statement that asof stopped from one that failed.
 func translate(ctx context.Context, err error) error {

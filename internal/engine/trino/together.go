@@ -37,7 +37,7 @@ func (s *session) Together(ctx context.Context, w engine.Write, execute func(eng
 	if last := len(before) - 1; isLast && r.draft == nil && last >= 0 && before[last].isGuarded() && count(before, step.needsDraft) == 1 {
 		before, decisive = before[:last], &before[last]
 	}
-	if !isLast || count(before, step.touchesAll) > 0 {
+	if !isLast || touchAll(before) {
 		w.Touched = ""
 	}
 	if err := r.prepare(ctx, w, before, execute); err != nil || !isLast {
@@ -80,7 +80,17 @@ func (s step) addsColumn() bool {
 
 func (s step) changesType() bool { return s.onHistory && typeChange.MatchString(s.SQL) }
 
-func (s step) touchesAll() bool { return s.changesType() || s.onHistory && s.verb == "update" }
+// touchAll reports that some step bears on every row of the history, whichever keys the run is about.
+func touchAll(steps []step) bool {
+	hasDraft := false
+	return slices.ContainsFunc(steps, func(s step) bool {
+		if !s.onHistory || s.addsColumn() && !hasDraft {
+			return false
+		}
+		hasDraft = true
+		return s.verb == "alter" || s.verb == "update" && !strings.Contains(s.SQL, " where ")
+	})
+}
 
 // needsDraft is false for what Iceberg can do to the history without touching a row.
 func (s step) needsDraft() bool { return s.onHistory && !s.addsColumn() && !s.changesType() }
