@@ -70,6 +70,8 @@ func keptOnDisk(engineName string) string {
 		return "DuckDB keeps the old bytes in its file until it is compacted: copy the database into a new file (COPY FROM DATABASE), and delete the old one"
 	case "postgres":
 		return "PostgreSQL keeps the old rows on disk until VACUUM FULL of these tables, samples of them until ANALYZE, and its write-ahead log until that is recycled"
+	case "trino":
+		return "Iceberg keeps the old rows in its files until 'alter table ... execute optimize' on each of these tables, and then expire_snapshots past this moment"
 	default:
 		return "the engine keeps the old rows in its earlier snapshots of these tables until those expire and their files are removed"
 	}

@@ -42,7 +42,7 @@ func (s *suite) repairs(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, table := range tables {
-		t.Run(table.Name, func(t *testing.T) { table.try(s.newPlace(t)) })
+		s.run(t, table.Name, table.try)
 	}
 	eachExample(t, 20, func(t *testing.T, seed int) { s.newPlace(t).repairAtRandom(seed) })
 }

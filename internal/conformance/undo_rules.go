@@ -22,7 +22,7 @@ func (s *suite) mendingRules(t *testing.T) {
 		"erased columns are nowhere":               eraseColumns,
 		"an erased key stays away when it widens":  eraseAndWiden,
 	} {
-		t.Run(name, func(t *testing.T) { test(s.newPlace(t)) })
+		s.run(t, name, test)
 	}
 }
 

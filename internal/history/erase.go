@@ -263,6 +263,7 @@ func (e *erasing) write(ctx context.Context) error {
 	note := detail{Erasure: &e.record, AfterOthers: !e.table.wasLeftAs(e.found)}
 	note.Unsettled = note.AfterOthers || e.table.left.detail.Unsettled
 	e.done.Effect = e.effect(after)
+	e.touch(" where " + e.isKey)
 	if !e.table.Has(Ledger) { // nothing tells what such a journal is about
 		e.statements = append(e.statements, e.table.dropJournal()...)
 	}

@@ -16,7 +16,7 @@ func keyText(d engine.Dialect, key []Term) string {
 		text := d.Exact(d.Convert(term.SQL, term.Type, engine.TextType()), engine.TextType())
 		switch t := term.Type; {
 		case t.IsTime():
-			text = "replace(" + text + ", ' 00:00:00', '')"
+			text = "replace(replace(" + text + ", '.000000', ''), ' 00:00:00', '')"
 		case t.IsNumber() && (t.Kind != engine.Integer || term.Column < 0): // an expression widens with what it reads
 			text = render("number as text", text)
 		case t.Kind != engine.Integer:

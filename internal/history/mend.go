@@ -166,12 +166,20 @@ func (m *mending) replaceStatements(ctx context.Context, x replacement, columns 
 		names[i] = m.session.Quote(c.Name)
 	}
 	listed := strings.Join(names, ", ")
+	if x.Keys != "" {
+		m.touch(x.selects())
+	}
 	out := []engine.Statement{{Purpose: "take out the versions that change", SQL: "delete from " + history + x.selects()}}
 	in := []engine.Statement{{Purpose: "put in the versions as they now are", SQL: fmt.Sprintf("insert into %s (%s)%s\nselect %[2]s from %[4]s", history, listed, engine.AsGiven(m.session), x.Rows)}}
 	if _, altersFirst := engine.Narrowing(m.session); altersFirst {
 		return slices.Concat(alter, out, in), nil
 	}
 	return slices.Concat(out, alter, in), nil
+}
+
+// touch tells the engine that the run changes only the versions that a where clause selects.
+func (m *mending) touch(where string) {
+	m.touched = "select " + m.storedName(m.Settings.Meta.ID) + " from " + m.table.SQL(m.session) + where
 }
 
 // refillCurrent makes the current table anew from a history that has these columns, as a run with these settings would.

@@ -61,7 +61,20 @@ func (r *run) makeWay(ctx context.Context, w engine.Write, next step) (isDone bo
 	if err == nil && next.verb == "alter" {
 		r.draft.isRetyped = true
 	}
+	if err == nil && next.verb == "merge" && !next.isGuarded() && w.ID != "" {
+		err = r.checkIDs(ctx, w.ID)
+	}
 	return false, err
+}
+
+// checkIDs comes before an overwrite, which finds its rows by their ids.
+func (r *run) checkIDs(ctx context.Context, id string) error {
+	var unsound int64
+	query := fmt.Sprintf("select count(*) - count(distinct %s) from %s", id, r.draft.table.SQL(r.session))
+	if err := engine.Scan(ctx, r.session, query, &unsound); err != nil || unsound == 0 {
+		return err
+	}
+	return fmt.Errorf("%s has NULL or repeated version ids, so its rows cannot be overwritten; mend them with 'asof repair'", r.name)
 }
 
 func (r *run) beginDraft(ctx context.Context, w engine.Write) (err error) {

@@ -77,5 +77,5 @@ select detail from {{.}} where holds = 'header' order by run
 
 {{/* 10, 10.0 and 10.00 are one key, and so are 0 and -0. */}}
 {{define "number as text" -}}
-case when {{.}} in ('-0', '-0.0') then '0' when {{.}} like '%.%' and {{.}} not like '%e%' then rtrim(rtrim({{.}}, '0'), '.') else {{.}} end
+case when {{.}} in ('-0', '-0.0') then '0' when {{.}} like '%.%' and lower({{.}}) not like '%e%' then rtrim(rtrim({{.}}, '0'), '.') else {{.}} end
 {{- end}}

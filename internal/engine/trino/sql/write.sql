@@ -38,31 +38,33 @@ where {{template "id" .ID}} in (select {{template "id" "id"}} from ({{.Touched}}
 {{- end}}{{end}}
 {{end}}
 
+{{/* An id that is new to the draft may also be that of a row which was not copied, and which must stay. */}}
 {{define "changed ids" -}}
-select distinct {{template "id" .ID}} as " gone" from (
-    select {{.Columns}} from (
+select " id", bool_or(" was") as " was" from (
+    select {{template "id" .ID}} as " id", sum(" side") <> 0 as " differs", min(" side") < 0 as " was" from (
       select *, 1 as " side" from {{.Draft}}
       union all
       select *, -1 from {{.Draft}} for version as of {{.Copied}}
     )
     group by {{.Columns}}
-    having sum(" side") <> 0
   )
+  group by 1
+  having bool_or(" differs")
 {{- end}}
 
 {{define "count difference"}}
 select count(*), count(d." id")
 from ({{template "changed ids" .}}) as c
-left join (select {{template "id" .ID}} as " id" from {{.Draft}}) as d on d." id" = c." gone"
+left join (select {{template "id" .ID}} as " id" from {{.Draft}}) as d on d." id" = c." id"
 {{end}}
 
 {{define "publish difference"}}
 merge into {{.History}} as t
 using (
   select * from (
-    select " gone"{{range .Names}}, null as {{.}}{{end}} from ({{template "changed ids" .}})
+    select " id" as " gone"{{range .Names}}, null as {{.}}{{end}} from ({{template "changed ids" .}}) where " was"
     union all
-    select null, {{.Columns}} from {{.Draft}} where {{template "id" .ID}} in ({{template "changed ids" .}})
+    select null, {{.Columns}} from {{.Draft}} where {{template "id" .ID}} in (select " id" from ({{template "changed ids" .}}))
   )
   where {{.Guard}}
 ) as c
