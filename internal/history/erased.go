@@ -29,22 +29,30 @@ func (t *Table) erasedKeys() (keys int64) {
 	return keys
 }
 
-// leaveOutErased has the source lack the erased keys, and the erased columns of others. Every kind of run reads it so.
+// leaveOutErased serves every kind of run. The parts of an archive read a source that is already so.
 func (r *recorder) leaveOutErased(ctx context.Context) error {
-	if r.table.erasures == nil || r.call != 0 {
+	if r.call != 0 {
 		return nil
 	}
-	d := r.session
-	incoming, err := d.Describe(ctx, r.Source.Query)
+	return r.table.leaveOutErased(ctx, &r.Source, r.Settings.Key)
+}
+
+// leaveOutErased has a source lack the erased keys, and the erased columns of others.
+func (t *Table) leaveOutErased(ctx context.Context, source *Source, key []string) error {
+	if t.erasures == nil {
+		return nil
+	}
+	d := t.session
+	incoming, err := d.Describe(ctx, source.Query)
 	if err != nil {
 		return fmt.Errorf("cannot read the source: %w", err)
 	}
 	// The hashes are listed under each way to work one out, and the empty name stands for the whole row.
 	var ways []string
 	hashes := map[string]map[int][]string{}
-	for i, e := range r.table.erasures {
-		if before := r.table.erasures[max(i-1, 0)]; i == 0 || before.Salt != e.Salt || !sameKey(before.Key, e.Key) {
-			way, err := r.hashOfIncoming(ctx, incoming, e)
+	for i, e := range t.erasures {
+		if before := t.erasures[max(i-1, 0)]; i == 0 || before.Salt != e.Salt || !sameKey(before.Key, e.Key) {
+			way, err := t.hashOfIncoming(ctx, incoming, e, key)
 			if err != nil {
 				return err
 			}
@@ -52,7 +60,7 @@ func (r *recorder) leaveOutErased(ctx context.Context) error {
 		}
 		names := e.Columns
 		if names == nil {
-			names, r.Source.Rows = []string{""}, 0
+			names, source.Rows = []string{""}, 0
 		}
 		for _, name := range names {
 			if name = strings.ToLower(name); hashes[name] == nil {
@@ -74,7 +82,7 @@ func (r *recorder) leaveOutErased(ctx context.Context) error {
 	selected := make([]string, len(incoming))
 	for i, c := range incoming {
 		name := c.Name
-		for base, extra := range r.Source.NowText {
+		for base, extra := range source.NowText {
 			if extra == c.Name {
 				name = base
 			}
@@ -83,25 +91,25 @@ func (r *recorder) leaveOutErased(ctx context.Context) error {
 			selected[i] = cast(d, "case when not ("+isErased(name)+") then "+selected[i]+" end", c.Type) + " as " + selected[i]
 		}
 	}
-	r.Source.Query = render("source less the erased", map[string]any{"Source": r.Source.Query, "Own": own, "Ways": ways, "Selected": selected, "IsErased": isErased("")})
+	source.Query = render("source less the erased", map[string]any{"Source": source.Query, "Own": own, "Ways": ways, "Selected": selected, "IsErased": isErased("")})
 	return nil
 }
 
 // hashOfIncoming works an erasure's hash out for each row of the source.
-func (r *recorder) hashOfIncoming(ctx context.Context, incoming []engine.Column, e erasure) (string, error) {
-	key, err := resolveKey(ctx, r.session, incoming, e.Key)
-	if isRefusal(err) && !sameKey(e.Key, r.Settings.Key) {
+func (t *Table) hashOfIncoming(ctx context.Context, incoming []engine.Column, e erasure, presentKey []string) (string, error) {
+	key, err := resolveKey(ctx, t.session, incoming, e.Key)
+	if isRefusal(err) && !sameKey(e.Key, presentKey) {
 		return "", refuse("some keys were erased by (%s), which the source no longer has, so they cannot be left out; "+
-			"bring that back, or delete the rows of kind erase from %s", strings.Join(e.Key, ", "), r.table.Companion(Ledger))
+			"bring that back, or delete the rows of kind erase from %s", strings.Join(e.Key, ", "), t.Companion(Ledger))
 	}
 	for i, part := range key {
 		if part.Column < 0 {
 			continue
 		}
-		stored, found := r.table.Column(incoming[part.Column].Name)
+		stored, found := t.Column(incoming[part.Column].Name)
 		if found && stored.Type.Holds(part.Type) && slices.Contains([]engine.Kind{engine.Float, engine.TimestampTZ}, stored.Type.Kind) {
-			key[i].SQL, key[i].Type = convert(r.session, part.SQL, part.Type, stored.Type), stored.Type
+			key[i].SQL, key[i].Type = convert(t.session, part.SQL, part.Type, stored.Type), stored.Type
 		}
 	}
-	return r.session.MD5(r.session.Literal(e.Salt) + " || " + keyText(r.session, key)), err
+	return t.session.MD5(t.session.Literal(e.Salt) + " || " + keyText(t.session, key)), err
 }

@@ -29,6 +29,9 @@ func (s Subject) CompareWith(ctx context.Context, source Source) (_ []Finding, e
 			return nil, fmt.Errorf("cannot load the source: %w", err)
 		}
 	}
+	if err := s.Table.leaveOutErased(ctx, &source, s.Settings.Key); err != nil {
+		return nil, err
+	}
 	c, err := s.planComparison(ctx, source.Query)
 	if err != nil {
 		return nil, err
