@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,6 +56,10 @@ func (e *eraser) erase(ctx context.Context, dryRun bool) error {
 		if err != nil {
 			return err
 		}
+		if own := e.ownKey(subject.Table); e.key != nil && own != nil && !slices.EqualFunc(own, subject.Settings.Key, strings.EqualFold) {
+			return wrongCallf("the history %s has the key %s, and by another only some of a key's versions would go; leave out --key, and give the value of that key",
+				e.name, strings.Join(own, ", "))
+		}
 		if key := subject.Settings.Key; len(key) != len(e.how.Key) {
 			return wrongCallf("give one value for each part of the key (%s)", strings.Join(key, ", "))
 		}
@@ -62,6 +67,19 @@ func (e *eraser) erase(ctx context.Context, dryRun bool) error {
 		e.done, err = history.Erase(ctx, session, e.how)
 		return err
 	})
+}
+
+// ownKey is nil for a table whose key only the flags tell.
+func (e *eraser) ownKey(table *history.Table) []string {
+	if table.Last != nil {
+		return table.Last.Settings.Key
+	}
+	if n := e.snapshot(e.name); n != nil {
+		if settings, err := n.HistorySettings(); err == nil {
+			return settings.Key
+		}
+	}
+	return nil
 }
 
 func keptOnDisk(engineName string) string {
