@@ -247,9 +247,12 @@ func (e *erasing) searchJournal(ctx context.Context) error {
 	return e.search(ctx, journal, fmt.Sprintf("run > %d and key_text = %s", lost, e.session.Literal(e.text)), columns)
 }
 
+func (e *erasing) wasErasedBefore() bool {
+	return slices.ContainsFunc(e.table.erasures, func(earlier erasure) bool { return earlier.Hash == e.record.Hash })
+}
+
 func (e *erasing) write(ctx context.Context) error {
-	isKnown := slices.ContainsFunc(e.table.erasures, func(earlier erasure) bool { return earlier.Hash == e.record.Hash })
-	if e.done.Places == nil && !isKnown {
+	if e.done.Places == nil && !e.wasErasedBefore() {
 		return refuse("%s has no key %s = %s", e.table.Relation, strings.Join(e.Settings.Key, ", "), strings.Join(e.how.Key, ", "))
 	}
 	after, message := e.found, "erased from one key: "+strings.Join(e.done.Columns, ", ")

@@ -36,7 +36,7 @@ func (e *erasing) searchMessages(ctx context.Context) error {
 		e.values[part] = e.values[part] || e.done.Columns == nil
 	}
 	ledger := e.table.Companion(Ledger)
-	var runs []int64
+	var runs, unowned []int64
 	err := engine.Each(ctx, e.session, render("messages with examples", ledger.SQL(e.session)), func(row *sql.Rows) error {
 		var run int64
 		var message string
@@ -44,13 +44,20 @@ func (e *erasing) searchMessages(ctx context.Context) error {
 		for value, isErased := range e.values {
 			if isErased && quotes(message, value) {
 				runs = append(runs, run)
-				break
+				return err
 			}
+		}
+		if quotesCell(message) {
+			unowned = append(unowned, run)
 		}
 		return err
 	})
 	if err != nil {
 		return fmt.Errorf("cannot read the ledger %s: %w", ledger, err)
+	}
+	// These are no sign that the key exists, so a mistyped one is still refused.
+	if runs != nil || e.done.Places != nil || e.wasErasedBefore() {
+		runs = append(runs, unowned...)
 	}
 	if runs != nil {
 		e.statements = append(e.statements, engine.Statement{
@@ -60,6 +67,9 @@ func (e *erasing) searchMessages(ctx context.Context) error {
 	}
 	return nil
 }
+
+// quotesCell reports that a message has a cell which could not be read. It does not say whose that is.
+func quotesCell(message string) bool { return strings.Contains(message, `" in column "`) }
 
 // quotes reports that a value stands in a message as a word of its own. Of a long one, which may have been cut, the start will do.
 func quotes(message, value string) bool {
