@@ -96,7 +96,10 @@ func (e *erasing) readKey(ctx context.Context) error {
 // chooseColumns adds those that stand beside a column of Type 3 or 6, now or from before.
 func (e *erasing) chooseColumns(ctx context.Context) error {
 	s, t := e.Settings, e.table
-	names := engine.Names(t.DataColumns(s.Meta))
+	names, err := e.erasableColumns(ctx)
+	if err != nil {
+		return err
+	}
 	var chosen []string
 	for _, text := range e.how.Columns {
 		i := findColumn(names, text)
@@ -128,6 +131,24 @@ func (e *erasing) chooseColumns(ctx context.Context) error {
 	}
 	e.record.Columns = chosen
 	return err
+}
+
+// erasableColumns includes those that an undo has taken away, whose values the journal keeps.
+func (e *erasing) erasableColumns(ctx context.Context) ([]string, error) {
+	names := engine.Names(e.table.DataColumns(e.Settings.Meta))
+	entries, err := e.table.journalEntries(ctx)
+	for _, entry := range entries {
+		for _, c := range slices.Concat(entry.Columns, entry.EventColumns) {
+			if entry.isData(c) && indexOfName(names, c.Name) < 0 {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names, err
+}
+
+func (e journalEntry) isData(c LedgerColumn) bool {
+	return !isLogColumn(c.Name) && indexOfName(e.Meta.Names(), c.Name) < 0
 }
 
 // erases reports whether a column's values are among what goes.
@@ -230,7 +251,7 @@ func (e *erasing) searchJournal(ctx context.Context) error {
 		}
 		for kind, columns := range map[imageKind][]LedgerColumn{versionImage: entry.Columns, eventImage: entry.EventColumns} {
 			for _, c := range columns {
-				slots[kind.slot(c)] = e.erases(c.Name) && !isLogColumn(c.Name) && indexOfName(entry.Meta.Names(), c.Name) < 0
+				slots[kind.slot(c)] = e.erases(c.Name) && entry.isData(c)
 			}
 		}
 	}
