@@ -116,8 +116,9 @@ select count(*), count(case when settings like '%"hard_deletes":"invalidate"%' t
 {{template "from recorded runs" .}}
 {{end}}
 
+{{/* A source may have a key several times, as an archive does. It differs only if each of those rows does. */}}
 {{define "differences from the source"}}
-select * from (
+select {{template "keys" .}}, min(damage) as damage from (
   select {{range .Keys}}coalesce(s.{{.Alias}}, h.{{.Alias}}) as {{.Alias}}, {{end}}
     case
       when not {{.HasKey "s"}} and not {{.HasKey "h"}} then null
@@ -138,5 +139,6 @@ select * from (
     where {{.Validity.IsOpen}} and not {{.Validity.IsMarker}}
   ) as h on {{.SameKey "s" "h"}}
 ) as compared
-where damage is not null
+group by {{template "keys" .}}
+having count(damage) = count(*)
 {{end}}
