@@ -74,7 +74,7 @@ func (k *asker) presentSettings(ctx context.Context, session engine.Session, nam
 		table, settings, err := k.findHistory(ctx, session, name)
 		if err == nil && table.Last != nil {
 			settings = table.Last.Settings
-		} else if err == nil {
+		} else if err == nil && !table.Has(history.Ledger) {
 			err = fmt.Errorf("asof has recorded no run of %s; 'asof verify' checks any table", table.Relation)
 		}
 		return table, settings, err

@@ -109,7 +109,7 @@ func (w *watcher) check(ctx context.Context, session engine.Session, name string
 		return c, err
 	}
 	c.table, settings.ExpectEvery = table, cmp.Or(w.expectEvery, settings.ExpectEvery)
-	if c.Health, err = health.Check(ctx, session, table, settings); err != nil {
+	if c.Health, err = health.Check(ctx, session, table, settings); err != nil || settings.Key == nil { // only repaired, or all undone
 		return c, err
 	}
 	return c, c.ReadTable(ctx, session, table, settings)
