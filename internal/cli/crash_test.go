@@ -68,7 +68,7 @@ func TestCrashes(t *testing.T) {
 	})
 }
 
-// writeSeries gives runs that create the table, add a column, widen one, overwrite values, delete keys and come late.
+// writeSeries gives runs that create the table, add a column, widen one, overwrite values, delete keys, come late, and are undone.
 func writeSeries(t *testing.T, chance *rand.Rand) (series [][]string) {
 	folder := t.TempDir()
 	for i, day := range []int{1, 2, 3, 6, 4, 7} {
@@ -85,7 +85,7 @@ func writeSeries(t *testing.T, chance *rand.Rand) (series [][]string) {
 		}
 		series = append(series, []string{"track", path, "--key", "id", "--type1", "email", "--current-table", "accounts_now"})
 	}
-	return series
+	return append(series, []string{"undo", "accounts", "--yes"}, series[len(series)-1])
 }
 
 // TestCrowds starts eight runs together on a table that does not exist yet. Half of them are dated by the clock.

@@ -225,7 +225,7 @@ func (s *site) state() string {
 		for _, table := range s.lines(session, "select table_name from information_schema.tables"+own) {
 			query := "select * from " + table
 			if strings.HasSuffix(table, string(history.Ledger)) {
-				query = "select run_at, kind, outcome, new_keys, changed_keys, deleted_keys, versions, settings from " + table + " where outcome <> 'refused'"
+				query = "select case when kind = 'extract' then run_at end, kind, outcome, new_keys, changed_keys, deleted_keys, versions, settings from " + table + " where outcome <> 'refused'"
 			} else if history.IsCompanion(table) {
 				query = "select count(*) from " + table
 			}

@@ -172,6 +172,7 @@ func (s *suite) eventsInAnyOrder(t *rapid.T) {
 	}
 	parts.expectModel(m)
 	parts.expectInvariants("a, b")
+	parts.expectSound(settings)
 	parts.expect("select * from HISTORY", whole.read("select * from HISTORY")...)
 	if again := parts.recordOnce(parts.batch(settings, kind, events)); !again.Repeated {
 		t.Fatalf("the same events again gave %s", again.Summary())

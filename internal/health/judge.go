@@ -30,7 +30,7 @@ func (h *Health) judge(runs []Run, rhythm history.Rhythm) {
 }
 
 func readsSource(kind history.Kind) bool {
-	return !slices.Contains([]history.Kind{"repair", "undo", "erase"}, kind)
+	return kind == history.Extract || kind == history.Events || kind == history.Followed
 }
 
 // lookedAt is the time up to which the run knows the source. A quiet change log has no event at that time.

@@ -17,7 +17,7 @@ func TestJudge(t *testing.T) {
 	as := func(r Run, kind history.Kind, outcome string) Run { r.Kind, r.Outcome = kind, outcome; return r }
 	refused := func(n float64) Run { return as(run(n, 0), history.Extract, "refused") }
 	skipping := func(n float64) Run { r := run(n, 1); r.Skipped = 2; return r }
-	quietLog := as(run(0, 1), "events", "recorded")
+	quietLog := as(run(0, 1), history.Events, "recorded")
 	quietLog.WrittenAt = day(9)
 
 	for name, c := range map[string]struct {
