@@ -1,4 +1,4 @@
-.PHONY: build example test test-trino lint bench
+.PHONY: build example test test-trino test-snowflake test-snowflake-stand-in lint bench
 
 build:
 	go build -o asof ./cmd/asof
@@ -18,6 +18,19 @@ TRINO_TESTS ?= -short -rapid.checks 5
 test-trino:
 	scripts/with-trino sh -c 'go test -count 1 -timeout 3h ./internal/engine/trino -parallel 3 $(TRINO_TESTS) && \
 		go test -count 1 ./internal/cli -run OnTrino'
+
+# This needs an account: ASOF_TEST_SNOWFLAKE names a profiles.yml that has the profile asof_test. See docs/snowflake.md.
+SNOWFLAKE_TESTS ?= -rapid.checks 3
+test-snowflake:
+	@test -f "$$ASOF_TEST_SNOWFLAKE" || { echo "Set ASOF_TEST_SNOWFLAKE to the path of a profiles.yml; see docs/snowflake.md."; exit 2; }
+	export ASOF_TEST_SNOWFLAKE="$(abspath $(ASOF_TEST_SNOWFLAKE))" && \
+		go test -count 1 -timeout 12h ./internal/engine/snowflake $(SNOWFLAKE_TESTS) && \
+		go test -count 1 -timeout 1h ./internal/cli -run OnSnowflake
+
+# The same tests with no account. PYTHON needs sqlglot, duckdb and pytz.
+PYTHON ?= python3
+test-snowflake-stand-in:
+	$(PYTHON) -B internal/engine/snowflake/standin/server.py $(MAKE) test-snowflake
 
 lint:
 	go vet ./...

@@ -29,7 +29,7 @@
 
 {# Casts a date, a text or a time in nanoseconds, whose range ends in 2262. #}
 {% macro as_time(name, types, qualifier='') %}
-  {% set fits = modules.re.fullmatch('timestamp(\\(\\d\\))?( with(out)? time zone)?', asof.type_of(name, types) or 'timestamp') %}
+  {% set fits = modules.re.fullmatch('timestamp(_[nl]?tz)?(\\(\\d\\))?( with(out)? time zone)?', asof.type_of(name, types) or 'timestamp') %}
   {% set value = asof.qualified(qualifier, name) %}
   {{ return(value if fits else 'cast(' ~ value ~ ' as timestamp(6))') }}
 {% endmacro %}

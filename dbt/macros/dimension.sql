@@ -18,26 +18,24 @@ with asof_versions as (
 asof_neighbours as (
   select *,
     {%- if merge %}
-    case when lag(asof_end) over by_key = asof_start
+    case when lag(asof_end) over ({{ asof.by_key(history) }}) = asof_start
       {%- for name, value in columns.items() %}
       {%- set compared = 'cast(' ~ name ~ ' as varchar)' if asof.type_of(value, history.types) in ['json', 'xml'] else name %}
-      and lag({{ compared }}) over by_key is not distinct from {{ compared }}
+      and lag({{ compared }}) over ({{ asof.by_key(history) }}) is not distinct from {{ compared }}
       {%- endfor %}
     then 0 else 1 end as asof_differs,
     {%- else %}
-    row_number() over by_key as version_number,
+    row_number() over ({{ asof.by_key(history) }}) as version_number,
     {%- endif %}
-    lead(asof_start) over by_key as asof_next_start
+    lead(asof_start) over ({{ asof.by_key(history) }}) as asof_next_start
   from asof_versions
-  {{ asof.by_key(history) }}
 ),
 
 asof_checked as (
-  select *{% if merge %}, sum(asof_differs) over by_key as version_number{% endif %}
+  select *{% if merge %}, sum(asof_differs) over ({{ asof.by_key(history) }}) as version_number{% endif %}
   from asof_neighbours
   where {{ asof.refuse_overlap(history, 'asof_end > asof_next_start') }}
   {%- if merge %}
-  {{ asof.by_key(history) }}
 ),
 
 asof_merged as (

@@ -7,6 +7,12 @@
 {% macro trino__raise(message) %}cast(fail({{ message }}) as boolean){% endmacro %}
 
 
+{# True, unless the condition holds. Snowflake may work out a branch that is not taken, so there none can fail. #}
+{% macro raise_if(condition, message) %}{{ return(adapter.dispatch('raise_if', 'asof')(condition, message)) }}{% endmacro %}
+{% macro default__raise_if(condition, message) %}case when {{ condition }} then {{ asof.raise(message) }} else true end{% endmacro %}
+{% macro snowflake__raise_if(condition, message) %}cast(case when {{ condition }} then {{ message }} else 'true' end as boolean){% endmacro %}
+
+
 {% macro md5(text) %}{{ return(adapter.dispatch('md5', 'asof')(text)) }}{% endmacro %}
 {% macro default__md5(text) %}md5({{ text }}){% endmacro %}
 {% macro trino__md5(text) %}lower(to_hex(md5(to_utf8({{ text }})))){% endmacro %}
@@ -15,6 +21,7 @@
 {# A time in a form whose text does not depend on the session's zone. #}
 {% macro epoch(time) %}{{ return(adapter.dispatch('epoch', 'asof')(time)) }}{% endmacro %}
 {% macro default__epoch(time) %}extract(epoch from {{ time }}){% endmacro %}
+{% macro snowflake__epoch(time) %}date_part(epoch_microsecond, {{ time }}){% endmacro %}
 {% macro trino__epoch(time) %}to_iso8601({{ time }}){% endmacro %}
 
 

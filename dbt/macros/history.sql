@@ -101,7 +101,7 @@
 
 
 {% macro by_key(history) -%}
-  window by_key as (partition by {{ asof.key_parts(history) | join(', ') }} order by asof_start)
+  partition by {{ asof.key_parts(history) | join(', ') }} order by asof_start
 {%- endmacro %}
 
 
@@ -109,9 +109,7 @@
 {% macro refuse_overlap(history, overlaps) -%}
   {%- set key = [] -%}
   {%- for part in asof.key_parts(history) %}{% do key.append('coalesce(cast(' ~ part ~ " as varchar), 'NULL')") %}{% endfor -%}
-  case when {{ overlaps }}
-    then {{ asof.raise("'asof: versions overlap for the key ' || " ~ key | join(" || ', ' || ")) }}
-    else true end
+  {{ asof.raise_if(overlaps, "'asof: versions overlap for the key ' || " ~ key | join(" || ', ' || ")) }}
 {%- endmacro %}
 
 

@@ -110,10 +110,9 @@ asof_{{ lookup.alias }} as (
     asof_id, asof_start, asof_end, asof_is_marker, asof_valid_from, asof_valid_to
   from (
     select *,
-      case when row_number() over by_key = 1 then timestamp '0001-01-01' else asof_start end as asof_valid_from,
-      coalesce(lead(asof_start) over by_key, {{ asof.never() }}) as asof_valid_to
+      case when row_number() over ({{ asof.by_key(lookup.history) }}) = 1 then timestamp '0001-01-01' else asof_start end as asof_valid_from,
+      coalesce(lead(asof_start) over ({{ asof.by_key(lookup.history) }}), {{ asof.never() }}) as asof_valid_to
     from ({{ asof.versions(lookup.history, lookup.columns) }}) as versions
-    {{ asof.by_key(lookup.history) }}
   ) as laid_out
 {%- endmacro %}
 

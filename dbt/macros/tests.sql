@@ -67,9 +67,8 @@ where coalesce(abs(m.sum_{{ loop.index }} - s.sum_{{ loop.index }}) > {{ toleran
 {% macro neighbours_where(condition, history) -%}
 select {{ asof.shown_key(history) }}, asof_start as valid_from, nullif(asof_end, {{ asof.never() }}) as valid_to, asof_next_start as next_valid_from
 from (
-  select *, lead(asof_start) over by_key as asof_next_start
+  select *, lead(asof_start) over ({{ asof.by_key(history) }}) as asof_next_start
   from ({{ asof.versions(history) }}) as versions
-  {{ asof.by_key(history) }}
 ) as neighbours
 where {{ condition }}
 {%- endmacro %}

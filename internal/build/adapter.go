@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"asof/internal/engine"
+	"asof/internal/engine/snowflake"
 	"asof/internal/engine/trino"
 	"asof/internal/project/api"
 )
@@ -20,15 +21,20 @@ type adapter struct {
 	longestName    int
 	// lacksTransactions is set if each statement commits by itself.
 	lacksTransactions bool
+	// setUp gives a new session the node's settings. It may be nil.
+	setUp func(*job, context.Context) error
 
 	// createTable gives the words before and after a new table's name and columns. It may be nil.
 	createTable func(*job) (before, after string)
 	// viewWords stand after a new view's name, and finishHistory follows a history's first run. Both may be nil.
 	viewWords, finishHistory func(*job) string
+	// viewKind stands before the word view, and finishTable follows the building of a table. Both may be nil.
+	viewKind, finishTable func(*job) string
 	// keepsStored tells a table that is not to be built again. It may be nil.
 	keepsStored func(*job) bool
-	// replacesAnyView is set if "create or replace view" takes a query with other columns.
-	replacesAnyView bool
+	// replacesAnyView is set if "create or replace view" takes a query with other columns, and
+	// replacesAnyTable if the words of createTable replace one.
+	replacesAnyView, replacesAnyTable bool
 	// setsAside is set if the old relation is renamed, and dropped only after the commit.
 	setsAside bool
 	// cascade ends a statement that drops, and awaitTurn comes before one that may drop views.
@@ -43,6 +49,8 @@ type adapter struct {
 	constraints []string
 	// granted is the template that lists a table's grants. It is empty if there are no users.
 	granted string
+	// grantsSingly is set if a statement takes one grantee.
+	grantsSingly bool
 	// keepsPromise tells the types that differ in name, and that a contract takes for the same.
 	keepsPromise func(promised, built engine.Type) bool
 
@@ -59,6 +67,8 @@ type adapter struct {
 
 	// readsSeeds is set if the engine can read a seed's file itself.
 	readsSeeds bool
+	// foldsSeedColumns is set if quote_columns is off by default.
+	foldsSeedColumns bool
 	// seedTypes respells the types that a seed's cells may be found to have.
 	seedTypes map[string]string
 	// plainJSON is the format that respells a JSON value, so that equal ones are spelt alike.
@@ -70,6 +80,8 @@ type adapter struct {
 // adapterFor takes a target's type. With one that asof has no engine for, nothing is ever built.
 func adapterFor(target string) adapter {
 	switch target {
+	case snowflake.Name:
+		return snowflakeAdapter()
 	case trino.Name:
 		return trinoAdapter()
 	case api.Postgres:

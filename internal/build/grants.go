@@ -74,7 +74,7 @@ func (j *job) revokeBesideHistory(ctx context.Context) error {
 func (j *job) revokeFrom(ctx context.Context, grants []grant, tables ...engine.Relation) error {
 	var statements []string
 	for _, table := range tables {
-		literals := engine.Relation{Schema: j.session.Literal(table.Schema), Name: j.session.Literal(table.Name)}
+		literals := engine.Relation{Database: j.session.Quote(table.Database), Schema: j.session.Literal(table.Schema), Name: j.session.Literal(table.Name)}
 		err := engine.Each(ctx, j.session, render(j.adapter.granted, literals), func(row *sql.Rows) error {
 			var privilege, grantee string
 			err := row.Scan(&privilege, &grantee)
@@ -95,9 +95,14 @@ func (j *job) revokeFrom(ctx context.Context, grants []grant, tables ...engine.R
 
 func (j *job) applyGrants(ctx context.Context) error {
 	for _, g := range j.grants() {
+		lists := g.Value.Texts()
 		if j.adapter.granted == "" {
 			j.project.Warn(errors.New(j.adapter.title + " has no users, so grants have no effect"))
-		} else if grantees := strings.Join(g.Value.Texts(), ", "); grantees != "" {
+			continue
+		} else if !j.adapter.grantsSingly {
+			lists = []string{strings.Join(lists, ", ")}
+		}
+		for _, grantees := range slices.DeleteFunc(lists, func(list string) bool { return list == "" }) {
 			if err := j.exec(ctx, fmt.Sprintf("grant %s on %s to %s", g.Key, g.table.SQL(j.session), grantees)); err != nil {
 				return g.Value.Errorf("cannot grant %s: %w", g.Key, err)
 			}

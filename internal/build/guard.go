@@ -67,7 +67,7 @@ func (j *job) looksLikeSnapshot(ctx context.Context) (bool, error) {
 // holdsOnlyVersionsOf reports that each version in the node's table is also in one of the snapshots.
 func (j *job) holdsOnlyVersionsOf(ctx context.Context, snapshots []*project.Node, meta history.MetaColumns) bool {
 	ids := func(n *project.Node) string {
-		return "select " + j.session.Quote(meta.ID) + " from " + n.Relation.String()
+		return "select " + j.session.Quote(j.session.Fold(meta.ID)) + " from " + n.Relation.String()
 	}
 	query := ids(j.node)
 	for _, snapshot := range snapshots {

@@ -95,7 +95,7 @@ func (j *job) addIncrement(ctx context.Context) error {
 		in.Equals = "is not distinct from"
 	}
 	write := "append"
-	if j.strategy() == "merge" {
+	if j.strategy() == "merge" && len(in.Key)+len(in.InsertIf) > 0 { // Snowflake takes no merge on false
 		write = "merge"
 	} else if j.strategy() == "delete+insert" && len(in.Key) > 0 {
 		if err := j.execUsers(ctx, render(j.adapter.deleteKeys, in)); err != nil {

@@ -64,7 +64,9 @@ func (j *job) runtime(rewrite project.Rewrite) project.Runtime {
 
 func (j *job) open(ctx context.Context) (_ engine.Session, err error) {
 	if j.session == nil {
-		j.session, err = j.run.session(ctx)
+		if j.session, err = j.run.session(ctx); err == nil && j.adapter.setUp != nil {
+			err = j.adapter.setUp(j, ctx)
+		}
 	}
 	return j.session, err
 }

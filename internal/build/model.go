@@ -19,7 +19,7 @@ func (j *job) replaceWithView(ctx context.Context, query string) error {
 			return err
 		}
 	}
-	return j.createAs(ctx, "create or replace view "+j.table()+j.words(j.adapter.viewWords)+" as", query)
+	return j.createAs(ctx, "create or replace "+j.words(j.adapter.viewKind)+"view "+j.table()+j.words(j.adapter.viewWords)+" as", query)
 }
 
 // words are none where the adapter has no such function.
@@ -37,11 +37,16 @@ func (j *job) buildTable(ctx context.Context) error {
 	return j.transaction(ctx, j.checkContract, j.replaceTable, j.createIndexes)
 }
 
-func (j *job) replaceTable(ctx context.Context) error { return j.replace(ctx, "table", j.createTable) }
+func (j *job) replaceTable(ctx context.Context) error {
+	if err := j.replace(ctx, "table", j.createTable); err != nil {
+		return err
+	}
+	return j.execUsers(ctx, j.words(j.adapter.finishTable))
+}
 
 // replace builds beside a relation that exists, because the model may read it, and others may meanwhile.
 func (j *job) replace(ctx context.Context, kind string, create func(context.Context, api.Relation) error) error {
-	if j.stored == "" {
+	if j.stored == "" || j.stored == kind && j.adapter.replacesAnyTable {
 		return create(ctx, j.node.Relation)
 	}
 	incoming := j.beside(incomingSuffix)

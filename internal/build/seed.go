@@ -40,7 +40,7 @@ func (j *job) loadSeed(ctx context.Context) error {
 		j.project.Warn(j.node.Errorf("the seed has the one column %q; if its columns are not parted by %q, set the config delimiter", file.names[0], file.delimiter))
 	}
 	s := seedLoad{job: j, seedFile: file, columns: file.names}
-	if j.config.Get("quote_columns").Bool(true) {
+	if j.config.Get("quote_columns").Bool(!j.adapter.foldsSeedColumns) {
 		s.columns = j.quoted(file.names)
 	}
 	for i, name := range file.names {
@@ -80,11 +80,15 @@ func (s seedLoad) checkStored(ctx context.Context) error {
 		return err
 	}
 	for i, name := range s.names {
-		if column, _ := findColumn(stored, name); column.Type.Kind == engine.Integer && s.types[i].sql == "float8" {
+		if column, _ := findColumn(stored, name); isWhole(column.Type) && s.types[i].sql == "float8" {
 			return fmt.Errorf("%s now has fractions, which its table's %s would round; pass --full-refresh", name, column.Type.Name)
 		}
 	}
 	return nil
+}
+
+func isWhole(t engine.Type) bool {
+	return t.Kind == engine.Integer || t.Kind == engine.Decimal && t.Size > 0 && t.Scale == 0
 }
 
 func (s seedLoad) fill(ctx context.Context) error {

@@ -67,11 +67,14 @@ func (c snapshotCase) try(p *place) {
 			columns = step.Columns
 		}
 		run := p.run(settingsOf(p.t, config), step.At, p.values(columns, plainRows(step.Rows)...))
-		if _, isStorable := p.session.Storable(p.session.ParseType("json")); !isStorable && slices.Contains(columns, "v json") {
+		if p.session.Name() == "trino" && slices.Contains(columns, "v json") {
 			p.refused(run, `"v" is json`, "cast it")
 			return
 		}
 		if step.Refused != nil {
+			if i := slices.Index(step.Refused, "int"); i >= 0 && p.session.Name() == "snowflake" {
+				step.Refused[i] = "number"
+			}
 			p.refused(run, step.Refused...)
 		} else {
 			p.record(run)
@@ -88,12 +91,12 @@ func (c snapshotCase) try(p *place) {
 	var selected []string
 	for _, name := range c.History.Columns {
 		if stored[name] == "" {
-			stored[name] = p.session.Quote(name)
+			stored[name] = p.session.Quote(p.name(name))
 		}
 		selected = append(selected, stored[name])
 	}
 	want := plainRows(c.History.Rows)
-	if c.IDs != nil && !p.padsFractions() {
+	if c.IDs != nil && p.padding() == "" {
 		selected = append(selected, meta.ID)
 		for i := range want {
 			want[i] = append(want[i], c.IDs[i])

@@ -124,11 +124,12 @@ func typedColumnComesAndWidens(p *place) {
 	s := checkAll()
 	s.Columns, s.CurrentTable = map[string]history.ColumnType{"n": history.Type3, "FIRST": history.Type0}, "now"
 	p.record(p.run(s, mar, p.values([]string{"id integer", "v varchar", "n integer", "first varchar"}, words("1 a 7 x")...)))
-	const rows = `select n, previous_n, cast(n_changed_at as date), "first" from HISTORY`
+	first := p.session.Quote(p.name("first"))
+	rows := "select n, previous_n, cast(n_changed_at as date), " + first + " from HISTORY"
 	p.expect(rows, words("7 ∅ ∅ x")...)
 	p.record(p.run(s, apr, p.values([]string{"id integer", "v varchar", "n bigint", "first varchar"}, words("1 a 5000000000 y")...)))
 	p.expect(rows, words("5000000000 7 2026-04-01 x")...)
-	p.expect(`select n, "first" from CURRENT`, words("5000000000 x")...)
+	p.expect("select n, "+first+" from CURRENT", words("5000000000 x")...)
 }
 
 func currentTable(p *place) {
@@ -141,14 +142,14 @@ func currentTable(p *place) {
 	p.record(p.run(s, apr, p.customers("1 web a team north small", "3 web y free north small")))
 	p.expect("select id, email from CURRENT", words("1 a", "3 y")...)
 
-	now := p.table.Beside("now").SQL(p.session)
+	now := p.table.Beside(p.name("now")).SQL(p.session)
 	p.exec("delete from " + now)
 	p.record(p.run(s, "2026-04-02", p.customers("1 web a team north small", "3 web y free north small")))
 	p.expect("select id from CURRENT", words("1", "3")...)
 	p.exec("drop table " + now + "; create table " + now + " as select * from HISTORY")
 	p.refused(p.run(s, may, p.customers("1 web a team north small")), "not made for this history")
 
-	p.exec("create table " + p.table.Beside("theirs").SQL(p.session) + " as select 1 as id")
+	p.exec("create table " + p.table.Beside(p.name("theirs")).SQL(p.session) + " as select 1 as id")
 	for _, s.CurrentTable = range []string{"theirs", "history", "history__asof_ledger"} {
 		p.refused(p.run(s, may, p.customers("1 web a team north small")), "current_table")
 	}

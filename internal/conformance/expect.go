@@ -42,8 +42,8 @@ func (p *place) expectInvariants(key string) {
 
 // id is the hash of a text that may end in a whole second.
 func (p *place) id(text string) string {
-	if strings.Contains(text, ":") && p.padsFractions() {
-		text += ".000000"
+	if strings.Contains(text, ":") {
+		text += p.padding()
 	}
 	return fmt.Sprintf("%x", md5.Sum([]byte(text)))
 }

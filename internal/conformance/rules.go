@@ -145,7 +145,7 @@ func twoOpenVersions(p *place) {
 
 func strayOpenEnd(p *place) {
 	for _, end := range []string{"9999-12-31", "2026-12-31"} {
-		p.table.Name = "ends_" + end[:4]
+		p.table.Name = p.name("ends_" + end[:4])
 		with, other := checkAll(), checkAll()
 		with.OpenEnd, other.OpenEnd = "cast('"+end+"' as timestamp)", "cast('2999-01-01' as timestamp)"
 		p.record(p.run(with, feb, p.pairs("1a")))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"flag"
 	"fmt"
 	"regexp"
@@ -71,12 +72,17 @@ func (s *suite) newPlace(t tester) *place {
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
+	table := engine.Relation{Schema: "conformance_" + strings.ToLower(rand.Text()[:10]), Name: "history"}.Folded(session)
 	t.Cleanup(func() {
-		if err := session.Close(); err != nil {
+		var err error
+		if session.Name() == "snowflake" { // the others' servers go with the tests
+			_, err = session.Exec(context.Background(), "drop schema if exists "+table.Schema+" cascade")
+		}
+		if err := errors.Join(err, session.Close()); err != nil {
 			t.Errorf("%v", err)
 		}
 	})
-	return &place{t, session, engine.Relation{Schema: "conformance_" + strings.ToLower(rand.Text()[:10]), Name: "history"}}
+	return &place{t, session, table}
 }
 
 // null stands for NULL in the rows of tests.
@@ -89,35 +95,48 @@ func (p *place) values(columns []string, rows ...[]string) string {
 	if len(rows) == 0 {
 		rows, filter = [][]string{strings.Fields(strings.Repeat(null+" ", len(columns)))}, " where false"
 	}
-	names, lines := make([]string, len(columns)), make([]string, len(rows))
+	selected, places, lines := make([]string, len(columns)), make([]string, len(columns)), make([]string, len(rows))
+	for i, column := range columns {
+		split := strings.LastIndex(column, " ")
+		places[i] = fmt.Sprint("cell_", i)
+		selected[i] = p.typed("cast("+places[i]+" as varchar)", column[split+1:]) + " as " + d.Quote(p.name(column[:split]))
+	}
 	for r, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			split := strings.LastIndex(columns[i], " ")
-			names[i], cells[i] = d.Quote(columns[i][:split]), "null"
-			if cell != null {
+			if cells[i] = "null"; cell != null {
 				cells[i] = d.Literal(cell)
 			}
-			cells[i] = "cast(" + cells[i] + " as " + p.typeName(columns[i][split+1:]) + ")"
 		}
 		lines[r] = "(" + strings.Join(cells, ", ") + ")"
 	}
-	return "select * from (values " + strings.Join(lines, ",\n") + ") as t (" + strings.Join(names, ", ") + ")" + filter
+	return "select " + strings.Join(selected, ", ") + " from (values " + strings.Join(lines, ",\n") + ") as t (" + strings.Join(places, ", ") + ")" + filter
+}
+
+// name is what the engine makes of a name without quotes.
+func (p *place) name(plain string) string { return p.session.Fold(plain) }
+
+func (p *place) typed(text, typeName string) string {
+	if typeName == "json" && p.session.Name() == "snowflake" {
+		return "parse_json(" + text + ")"
+	}
+	return "cast(" + text + " as " + p.typeName(typeName) + ")"
 }
 
 // typeName respells the types whose usual names an engine lacks, or takes for coarser ones.
 func (p *place) typeName(name string) string {
 	if t, differs := map[string]engine.Type{
 		"timestamp": engine.TimestampType(), "timestamptz": {Kind: engine.TimestampTZ, Scale: 6}, "float8": {Kind: engine.Float, Size: 64}, "text": engine.TextType(),
+		"integer": {Kind: engine.Integer, Size: 32}, "bigint": engine.BigintType(),
 	}[name]; differs {
 		return p.session.TypeName(t)
 	}
 	return name
 }
 
-// padsFractions reports that the engine spells a whole second with zeros, which dbt's ids then have too.
-func (p *place) padsFractions() bool {
-	return p.read("select length(cast(cast('2026-01-01' as " + p.typeName("timestamp") + ") as varchar))")[0][0] != "19"
+// padding has the zeros with which the engine spells a whole second, and which dbt's ids then have too.
+func (p *place) padding() string {
+	return p.read("select substr(cast(cast('2026-01-01' as " + p.typeName("timestamp") + ") as varchar), 20)")[0][0]
 }
 
 func (p *place) run(settings history.Settings, at, query string) history.Run {
@@ -181,7 +200,7 @@ func (p *place) exec(statement string) {
 // index reports whether the engine has indexes.
 func (p *place) index(statements string) bool {
 	p.t.Helper()
-	if p.session.Name() == "trino" {
+	if p.session.Name() == "trino" || p.session.Name() == "snowflake" {
 		return false
 	}
 	p.exec(statements)
@@ -192,9 +211,10 @@ func (p *place) index(statements string) bool {
 func (p *place) read(query string) [][]string {
 	p.t.Helper()
 	query = strings.NewReplacer(
+		`"HISTORY`, `"HISTORY`, "_LEDGER", "_LEDGER", // names that are spelt out
 		"HISTORY", p.table.SQL(p.session),
-		"CURRENT", p.table.Beside("now").SQL(p.session),
-		"LEDGER", p.table.Beside(p.table.Name+"__asof_ledger").SQL(p.session),
+		"CURRENT", p.table.Beside(p.name("now")).SQL(p.session),
+		"LEDGER", p.table.Beside(history.Ledger.Of(p.table.Name)).SQL(p.session),
 	).Replace(query)
 	var sink textSink
 	if err := p.session.Stream(p.t.Context(), query, &sink); err != nil {

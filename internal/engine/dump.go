@@ -1,5 +1,14 @@
 package engine
 
+import (
+	"bufio"
+	"context"
+	"database/sql"
+	"errors"
+	"os"
+	"strings"
+)
+
 // Dump is a query's rows in a file, on their way from one engine to another.
 //
 // The file has the text format of PostgreSQL's COPY: a line for each row, tabs
@@ -11,4 +20,74 @@ type Dump struct {
 	Rows    int64
 	// LongestRow is in bytes, and zero if it is not known.
 	LongestRow int
+}
+
+// ExportByStream is Session.Export for an engine that writes no such file itself.
+func ExportByStream(ctx context.Context, s Session, query, path string) (*Dump, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	out := &dumpWriter{Writer: bufio.NewWriterSize(file, 1<<20), dump: &Dump{Path: path},
+		escape: strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)}
+	if err = s.Stream(ctx, query, out); err == nil {
+		err = out.Flush()
+	}
+	return out.dump, errors.Join(err, file.Close())
+}
+
+type dumpWriter struct {
+	*bufio.Writer
+	dump   *Dump
+	escape *strings.Replacer
+}
+
+func (w *dumpWriter) Columns(columns []Column) error {
+	for _, c := range columns {
+		w.dump.Columns = append(w.dump.Columns, Column{Name: c.Name, Type: c.Type.Portable()})
+	}
+	return nil
+}
+
+func (w *dumpWriter) Row(cells []sql.NullString) error {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		if texts[i] = `\N`; cell.Valid {
+			texts[i] = w.escape.Replace(cell.String)
+		}
+	}
+	length, err := w.WriteString(strings.Join(texts, "\t") + "\n")
+	w.dump.Rows, w.dump.LongestRow = w.dump.Rows+1, max(w.dump.LongestRow, length)
+	return err
+}
+
+// EachLine visits the rows. The slice is reused.
+func (dump *Dump) EachLine(visit func([]byte) error) error {
+	file, err := os.Open(dump.Path)
+	if err != nil {
+		return err
+	}
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, 1<<30)
+	for err == nil && lines.Scan() {
+		err = visit(lines.Bytes())
+	}
+	return errors.Join(err, lines.Err(), file.Close())
+}
+
+// NarrowestDecimal holds a whole column of numbers of any length. Where none does, they stay text.
+func (dump *Dump) NarrowestDecimal(column int) (Type, error) {
+	var whole, scale int
+	err := dump.EachLine(func(line []byte) error {
+		cell := strings.TrimPrefix(strings.Split(string(line), "\t")[column], "-")
+		before, after, _ := strings.Cut(cell, ".")
+		if whole, scale = max(whole, len(before)), max(scale, len(strings.TrimRight(after, "0"))); cell == "NaN" || cell == "Infinity" {
+			whole = MaxDigits + 1
+		}
+		return nil
+	})
+	if whole+scale > MaxDigits {
+		return TextType(), err
+	}
+	return Type{Kind: Decimal, Size: max(whole+scale, 18), Scale: scale}, err
 }

@@ -75,6 +75,8 @@ type Dialect interface {
 	// Name is the engine's type in a dbt profile.
 	Name() string
 	Quote(name string) string
+	// Fold spells a name that asof makes up, or takes from a file or a flag, so that SQL can name it without quotes.
+	Fold(name string) string
 	Literal(text string) string
 	TypeName(Type) string
 	// ParseType reads the name of a built-in type as the engine or its driver reports it.
@@ -90,6 +92,11 @@ type Dialect interface {
 	// Epoch gives an instant as seconds since 1970, and Median the exact one of a group's numbers.
 	Epoch(instant string) string
 	Median(number string) string
+	// RoundsTimes reports that a cast to text may leave out digits of a time. DistinctText is that cast where it leaves out none.
+	RoundsTimes() bool
+	DistinctText(value string, t Type) string
+	// RowNumber numbers rows as they come.
+	RowNumber() string
 	// MD5 gives the hash of a text in lower-case hexadecimal.
 	MD5(text string) string
 	// AddMicroseconds moves a timestamp of type t. The count may be negative.

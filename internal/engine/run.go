@@ -33,26 +33,29 @@ var sqlToken = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|[eE]'(?:[^'\\]|\\.|'')
 
 // SplitOffLast parts the last statement from the ones before it.
 func SplitOffLast(text string) (earlier, last string) {
-	spans := append([][2]int{{}, {}}, statementSpans(text)...)
+	spans := append([][2]int{{}, {}}, statementSpans(sqlToken, text)...)
 	before, final := spans[len(spans)-2], spans[len(spans)-1]
 	return text[:before[1]], text[final[0]:final[1]]
 }
 
 // Split parts statements. One that stands alone keeps the comments around it.
-func Split(text string) (statements []string) {
+func Split(text string) []string { return SplitBy(sqlToken, text) }
+
+// SplitBy is Split for an engine that quotes or comments in its own way.
+func SplitBy(tokens *regexp.Regexp, text string) (statements []string) {
 	if !strings.Contains(text, ";") && strings.TrimSpace(text) != "" {
 		return []string{text}
 	}
-	for _, span := range statementSpans(text) {
+	for _, span := range statementSpans(tokens, text) {
 		statements = append(statements, text[span[0]:span[1]])
 	}
 	return statements
 }
 
 // statementSpans has where each statement starts and ends.
-func statementSpans(text string) (spans [][2]int) {
+func statementSpans(tokens *regexp.Regexp, text string) (spans [][2]int) {
 	for next, ended := 0, true; ; {
-		at := sqlToken.FindStringIndex(text[next:])
+		at := tokens.FindStringIndex(text[next:])
 		if at == nil {
 			return spans
 		}
@@ -65,7 +68,7 @@ func statementSpans(text string) (spans [][2]int) {
 		switch next = at[1]; {
 		case token == ";":
 			ended = true
-		case strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*"):
+		case strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*") || strings.HasPrefix(token, "//"):
 		case ended:
 			spans, ended = append(spans, [2]int{at[0], at[1]}), false
 		default:

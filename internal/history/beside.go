@@ -26,7 +26,15 @@ func IsCompanion(name string) bool {
 }
 
 // Of returns the companion's name for a history. A long name is cut, and made unique by its hash.
+// One in upper case stays so, since it may be an engine's spelling of a name without quotes.
 func (c Companion) Of(table string) string {
+	if table == strings.ToUpper(table) && table != strings.ToLower(table) {
+		return strings.ToUpper(c.after(table))
+	}
+	return c.after(table)
+}
+
+func (c Companion) after(table string) string {
 	if len(table)+len(c) <= engine.LongestName {
 		return table + string(c)
 	}

@@ -84,7 +84,7 @@ func (r *recorder) planCurrent(ctx context.Context) (c *currentTable, err error)
 	}
 	c = &currentTable{plan: p, ID: r.storedName(s.Meta.ID), IsLive: r.isOpen("t."), Rebuild: r.rebuild}
 	c.AllKeys = !r.isUntouched() || slices.ContainsFunc(p.Columns, func(c column) bool { return c.changesType() || c.scd != r.formerType(c) })
-	if c.Table, err = Open(ctx, r.session, r.Table.Beside(s.CurrentTable)); errors.As(err, new(*Refusal)) {
+	if c.Table, err = Open(ctx, r.session, r.Table.Beside(p.Fold(s.CurrentTable))); errors.As(err, new(*Refusal)) {
 		return nil, notOurs(r.Table.Beside(s.CurrentTable))
 	} else if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func logColumns(clock engine.Type) []engine.Column {
 }
 
 func isLogColumn(name string) bool {
-	return slices.Contains(engine.Names(logColumns(engine.TimestampType())), name)
+	return indexOfName(engine.Names(logColumns(engine.TimestampType())), name) >= 0
 }
 
 func (r *recorder) describeLog(ctx context.Context) (err error) {
@@ -34,6 +34,9 @@ func (r *recorder) describeLog(ctx context.Context) (err error) {
 	}
 	return err
 }
+
+// EventTime reads an incoming event's time on the history's clock.
+func (e *replay) EventTime() string { return e.Convert(TimeColumn, e.timeType, e.clock) }
 
 // reading returns a plan whose source rows are these events.
 func (e *replay) reading(query string, more ...string) *plan {

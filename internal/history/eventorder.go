@@ -60,7 +60,7 @@ func (r *recorder) refuseMixedOrders(ctx context.Context) error {
 		return nil
 	}
 	var last sql.NullString
-	query := fmt.Sprintf("select %s from %s where %s >= %s", e.AsText("max("+reachColumn+")"), e.Log, reachColumn, e.FirstTime)
+	query := fmt.Sprintf("select %s from %s where %s >= %s", e.TimeText("max("+reachColumn+")"), e.Log, reachColumn, e.FirstTime)
 	if err := engine.Scan(ctx, r.session, query, &last); err != nil || !last.Valid {
 		return err
 	}

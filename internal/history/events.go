@@ -142,13 +142,16 @@ func (r *recorder) readEventColumns(ctx context.Context) error {
 	}
 	var row, own []string
 	for _, c := range logColumns(engine.TimestampType()) {
-		switch isGiven := slices.Contains(names, c.Name); {
-		case indexOfName(names, c.Name) >= 0 && (!isGiven || c.Name == reachColumn || c.Name == runColumn):
+		name := d.Fold(c.Name)
+		switch at := slices.Index(names, name); {
+		case indexOfName(names, c.Name) >= 0 && (at < 0 || c.Name == reachColumn || c.Name == runColumn):
 			return refuse("the events have a column %q, which is the name of one of the log's own; rename it", c.Name)
-		case isGiven:
-			own = append(own, d.Quote(c.Name))
+		case at >= 0:
+			if own = append(own, d.Quote(name)); c.Name == TimeColumn {
+				e.timeType = incoming[at].Type
+			}
 		case c.Name == UnchangedColumn || c.Name == ArrivalColumn:
-			own = append(own, cast(d, "null", c.Type)+" as "+d.Quote(c.Name))
+			own = append(own, cast(d, "null", c.Type)+" as "+d.Quote(name))
 		}
 	}
 	for _, name := range names {

@@ -130,6 +130,19 @@ func (p *plan) Carried() []string {
 // AsText casts a value to text.
 func (p *plan) AsText(value string) string { return cast(p, value, engine.TextType()) }
 
+// TimeText spells a time of the clock's type in full, to be read again. WallText leaves out its offset.
+func (p *plan) TimeText(time string) string { return p.Convert(time, p.clock, engine.TextType()) }
+
+func (p *plan) WallText(time string) string {
+	wall := engine.TimestampType()
+	return p.Convert(p.Convert(time, p.clock, wall), wall, engine.TextType())
+}
+
+// StartText spells starts_at for an id, and GivenText the source's updated_at.
+func (p *plan) StartText() string { return p.DistinctText("starts_at", p.clock) }
+
+func (p *plan) GivenText() string { return p.DistinctText("updated_at_as_given", p.updatedAt.Type) }
+
 // NextMicrosecond gives the first time after a timestamp.
 func (p *plan) NextMicrosecond(timestamp string) string { return p.Moved(timestamp, "1") }
 

@@ -182,7 +182,7 @@ func (p *plan) addCheck(term Term) {
 
 // spelledAsBefore reads a column that becomes text in this run. A 10 in the source is still the 10.00 that was stored.
 func (p *plan) spelledAsBefore(c column) string {
-	return "coalesce(" + p.AsText(c.AsBefore) + ", " + c.Name + ")"
+	return "coalesce(" + p.Convert(c.AsBefore, c.stored.Type, engine.TextType()) + ", " + c.Name + ")"
 }
 
 func (r *recorder) planStoredSide() (err error) {

@@ -46,11 +46,11 @@ func (b *rebuilding) RecordsDeletes() bool { return b.Deletes != IgnoreDeletes }
 
 func (b *rebuilding) Marks() bool { return b.Deletes == NewRecord }
 
+func (b *rebuilding) OnTheClock(time string) string { return cast(b, time, b.clock) }
+
 func (b *rebuilding) OnTheWall(time string) string {
 	return b.Convert(time, b.clock, engine.TimestampType())
 }
-
-func (b *rebuilding) OnTheClock(time string) string { return cast(b, time, b.clock) }
 
 // IsLatest holds for a column that all of a key's versions share, so that an old extract must not set it.
 func (b *rebuilding) IsLatest(c column) bool {

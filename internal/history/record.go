@@ -163,6 +163,11 @@ func (r *recorder) loadDump(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot load the source: %w", err)
 	}
+	nowText := map[string]string{}
+	for name, extra := range r.Source.NowText {
+		nowText[r.session.Fold(name)] = r.session.Fold(extra)
+	}
+	r.Source.NowText = nowText
 	if r.Source.Query, r.Source.Rows = query, r.Source.Dump.Rows; scratch != "" {
 		r.scratch = append(r.scratch, scratch)
 	}

@@ -114,7 +114,7 @@ func (s *Subject) learnOpenEnd(ctx context.Context) error {
 	}
 	t := s.Table
 	var end sql.NullString
-	latest := cast(t.session, "max("+t.readAs(s.Settings.Meta.ValidTo, s.Validity.Clock)+")", engine.TextType())
+	latest := t.session.Convert("max("+t.readAs(s.Settings.Meta.ValidTo, s.Validity.Clock)+")", s.Validity.Clock, engine.TextType())
 	err := engine.Scan(ctx, t.session, "select "+latest+" from "+t.SQL(t.session)+" as t where "+s.Validity.IsOpen, &end)
 	if end.Valid {
 		s.Settings.OpenEnd = t.session.Literal(end.String)

@@ -37,6 +37,7 @@ type replay struct {
 
 	source             string
 	logged             []engine.Column
+	timeType           engine.Type
 	order, formerOrder eventOrder
 }
 

@@ -152,7 +152,7 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 	}
 	for _, d := range p.Derived {
 		if stored, found := r.table.Column(d.name); d.isBeside() && !found {
-			add(d.name, d.Type, "")
+			add(r.table.spelling(d.name), d.Type, "")
 		} else if d.isBeside() && p.TypeName(stored.Type) != p.TypeName(d.Type) {
 			retype(stored, d.Type)
 		}
@@ -164,7 +164,7 @@ func (r *recorder) alterStatements(ctx context.Context) ([]engine.Statement, err
 		}
 	}
 	if _, found := r.table.Column(r.Settings.Meta.IsDeleted); !found && p.Deletes == NewRecord {
-		add(r.Settings.Meta.IsDeleted, engine.TextType(), "'False'")
+		add(r.table.spelling(r.Settings.Meta.IsDeleted), engine.TextType(), "'False'")
 	}
 	statements = slices.Concat(statements, r.respellStatements(), r.retypeStatements())
 	if r.retyped = retyped; retyped == nil {

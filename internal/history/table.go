@@ -33,7 +33,7 @@ func Open(ctx context.Context, session engine.Session, name engine.Relation) (*T
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Relation: name, session: session}
+	t := &Table{Relation: name.Folded(session), session: session}
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name
@@ -79,12 +79,12 @@ func (t *Table) Column(name string) (engine.Column, bool) {
 	return engine.Column{}, false
 }
 
-// spelling returns a name in the letter case that the table has, if it has the column.
+// spelling returns a name in the letter case that the table has, or else that a new column gets.
 func (t *Table) spelling(name string) string {
 	if stored, found := t.Column(name); found {
 		return stored.Name
 	}
-	return name
+	return t.session.Fold(name)
 }
 
 // DataColumns returns the stored columns that came from the source.

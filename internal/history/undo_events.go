@@ -48,7 +48,7 @@ func (u *undoing) eventStatements(ctx context.Context, j *journaling) (statement
 		var names, values []string
 		for _, c := range e.EventColumns {
 			slot, kept := d.Quote(eventImage.slot(c)), c.parsed(d)
-			if c.Name == runColumn {
+			if c.Name == d.Fold(runColumn) {
 				data["RunSlot"] = slot
 			}
 			at := slices.Index(engine.Names(logged), c.Name)

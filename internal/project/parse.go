@@ -76,7 +76,7 @@ func (p *Project) place(n *Node) error {
 		path[0] = cmp.Or(n.Config.Get("target_database").Text(), path[0])
 		path[1] = cmp.Or(n.Config.Get("target_schema").Text(), path[1])
 	}
-	n.Relation = api.Relation{Path: path, Unquoted: unquoted(p.Root.Settings.Get("quoting").Merged(n.Config.Get("quoting"))), Case: p.Target.Adapter().Case}
+	n.Relation = api.Relation{Path: path, Unquoted: p.unquoted(p.Root.Settings.Get("quoting").Merged(n.Config.Get("quoting"))), Case: p.Target.Adapter().Case}
 	if path[1] == "" || path[2] == "" {
 		return n.Errorf("generate_schema_name or generate_alias_name gave %s an empty name", n.Label())
 	}

@@ -38,7 +38,7 @@ func (p *Project) placeSource(n *Node) (err error) {
 			cmp.Or(n.group.Get("schema").Text(), n.SourceName()),
 			cmp.Or(n.Properties.Get("identifier").Text(), n.Name),
 		},
-		Unquoted: unquoted(n.group.Get("quoting").Merged(n.Properties.Get("quoting"))),
+		Unquoted: p.unquoted(n.group.Get("quoting").Merged(n.Properties.Get("quoting"))),
 		Case:     p.Target.Adapter().Case,
 	}
 	if p.Target.Adapter().ReadsFiles {
@@ -47,9 +47,9 @@ func (p *Project) placeSource(n *Node) (err error) {
 	return err
 }
 
-func unquoted(quoting *document.Value) (parts api.Parts[bool]) {
+func (p *Project) unquoted(quoting *document.Value) (parts api.Parts[bool]) {
 	for i, part := range api.PartNames() {
-		parts[i] = !quoting.Get(part).Bool(true)
+		parts[i] = !quoting.Get(part).Bool(!p.Target.Adapter().LeavesUnquoted)
 	}
 	return parts
 }

@@ -168,6 +168,7 @@ func (s Stored) examine(ctx context.Context, session engine.Session) (isHistory,
 
 // deliver builds under another name, since the query may read what it replaces.
 func (s Stored) deliver(ctx context.Context, w *work, r result) error {
+	s.Relation = s.Folded(w)
 	old, exists, err := FindEntry(ctx, w, s.Relation)
 	if err != nil {
 		return err

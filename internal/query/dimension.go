@@ -63,7 +63,7 @@ func (h *History) Dimension(ctx context.Context, d Dimension, to Destination) (r
 // compares those, so they are in their exact form, and get their types back afterwards.
 func (h *History) dimensionRow(keyName string, columns []named) (shown []named, values map[string]string) {
 	values = map[string]string{}
-	shown = []named{{history.Term{SQL: surrogateKey}, freeName(keyName, dimensionColumns())}}
+	shown = []named{{history.Term{SQL: surrogateKey}, h.session.Fold(freeName(keyName, dimensionColumns()))}}
 	show := func(column named, source string) {
 		if h.session.Exact(source, column.Type) != source {
 			source = "cast(" + source + " as " + h.session.TypeName(column.Type) + ")"
@@ -87,7 +87,7 @@ func (h *History) dimensionRow(keyName string, columns []named) (shown []named, 
 		show(column, source)
 	}
 	for _, name := range dimensionColumns() {
-		shown = append(shown, named{history.Term{SQL: name}, name})
+		shown = append(shown, named{history.Term{SQL: name}, h.session.Fold(name)})
 	}
 	return shown, values
 }
@@ -98,7 +98,7 @@ func (h *History) MiniDimension(ctx context.Context, items []string, keyName str
 	if err != nil {
 		return 0, err
 	}
-	keyName = freeName(cmp.Or(keyName, miniKey), namesOf(columns))
+	keyName = h.session.Fold(freeName(cmp.Or(keyName, miniKey), namesOf(columns)))
 	r := result{columns: append([]string{keyName}, namesOf(columns)...)}
 	var order []string
 	for _, column := range columns {

@@ -112,7 +112,7 @@ type impactPrinter struct {
 }
 
 func (p *impactPrinter) Columns(columns []engine.Column) error {
-	p.names = engine.Names(columns)
+	p.names = lowerNames(columns)
 	return p.out.ForPrograms(columns)
 }
 

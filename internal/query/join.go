@@ -100,7 +100,7 @@ func (j Join) taken(ctx context.Context, lookups []*lookup) ([][]named, error) {
 			if err != nil {
 				return nil, err
 			}
-			taken[i] = append(taken[i], named{history.Term{SQL: key}, miniKey})
+			taken[i] = append(taken[i], named{history.Term{SQL: key}, h.session.Fold(miniKey)})
 		}
 	}
 	return taken, nil
@@ -148,7 +148,7 @@ func joinResult(ctx context.Context, w *work, facts *openFacts, lookups []*looku
 	for i := range lookups {
 		show := func(name, source string, isShared bool) {
 			if isShared || containsFold(namesOf(shown), name) {
-				name = prefixFor(lookups, i) + name
+				name = w.Fold(prefixFor(lookups, i)) + name
 			}
 			shown = append(shown, named{history.Term{SQL: prefixOf(i) + source}, freeName(name, namesOf(shown))})
 		}
@@ -164,15 +164,15 @@ func joinResult(ctx context.Context, w *work, facts *openFacts, lookups []*looku
 			}
 		}
 		for _, name := range own {
-			show(name, name, len(lookups) > 1)
+			show(w.Fold(name), name, len(lookups) > 1)
 		}
 		added[i], matches = dbt.Arguments{"columns": values}, append(matches, shown[len(shown)-1].Name)
 	}
 	r.columns = namesOf(shown)
 	numbered := *facts
 	if inOrder {
-		r.order = freeName("asof_row", r.columns)
-		numbered.from = "(select *, row_number() over () as " + r.order + " from " + facts.from + ") as facts"
+		r.order = w.Fold(freeName("asof_row", r.columns))
+		numbered.from = "(select *, " + w.RowNumber() + " as " + r.order + " from " + facts.from + ") as facts"
 		shown = append(shown, named{history.Term{SQL: r.order}, r.order})
 	}
 	query, err := joined(ctx, w, &numbered, lookups, added)

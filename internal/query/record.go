@@ -3,6 +3,9 @@ package query
 import (
 	"database/sql"
 	"slices"
+	"strings"
+
+	"asof/internal/engine"
 )
 
 type cells = []sql.NullString
@@ -11,6 +14,14 @@ type cells = []sql.NullString
 type record struct {
 	names []string
 	cells cells
+}
+
+// lowerNames gives a report's columns the names that its SQL has, which an engine may have folded.
+func lowerNames(columns []engine.Column) []string {
+	for i := range columns {
+		columns[i].Name = strings.ToLower(columns[i].Name)
+	}
+	return engine.Names(columns)
 }
 
 func (r record) cell(name string) *sql.NullString { return &r.cells[slices.Index(r.names, name)] }

@@ -28,7 +28,7 @@ func (h *History) Stays(ctx context.Context, columns []string, out *report.Secti
 	}
 	query := render("stays", map[string]any{
 		"Stays": stays, "Key": numbered("key_", len(h.keys)), "Now": h.session.Literal(h.now.UTC().Format(time.DateTime + ".999999-07:00")),
-		"D": h.session, "Instant": h.session.TypeName(engine.Type{Kind: engine.TimestampTZ, Scale: 6}),
+		"D": h.session, "Instant": engine.Type{Kind: engine.TimestampTZ, Scale: 6}, "Clock": h.validity.Clock,
 	})
 	return h.failure(inTransaction(ctx, h.session, func(w *work) error {
 		if err := h.refuseOverlaps(ctx); err != nil {
@@ -46,7 +46,7 @@ type staysPrinter struct {
 }
 
 func (p *staysPrinter) Columns(columns []engine.Column) error {
-	p.names = engine.Names(columns)
+	p.names = lowerNames(columns)
 	return p.out.ForPrograms(columns)
 }
 

@@ -8,7 +8,7 @@ import (
 	"asof/internal/engine"
 )
 
-type dialect struct{}
+type dialect struct{ engine.PlainSpelling }
 
 // Dialect returns DuckDB's spelling, for use without a session.
 func Dialect() engine.Dialect { return dialect{} }

@@ -8,6 +8,7 @@ import (
 )
 
 type dialect struct {
+	engine.PlainSpelling
 	// version is server_version_num, and zero without a session.
 	version int
 	// scratchSuffix keeps this session's plain scratch tables apart from those of others.

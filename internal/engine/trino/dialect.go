@@ -11,7 +11,7 @@ import (
 const Name = "trino"
 
 // dialect is the part of engine.Dialect that needs no session.
-type dialect struct{}
+type dialect struct{ engine.PlainSpelling }
 
 func (dialect) Name() string { return Name }
 
@@ -118,4 +118,4 @@ func (s *session) Apply(set engine.ChangeSet) []engine.Statement {
 	}}
 }
 
-func (dialect) Overwrite(o engine.Overwrite) string { return render("overwrite", o) }
+func (dialect) Overwrite(o engine.Overwrite) string { return engine.MergeInPlace(o) }

@@ -19,25 +19,18 @@ type draft struct {
 	isRetyped bool
 }
 
-const quoted = `"(?:[^"]|"")*"`
-
-var (
-	quotedName = regexp.MustCompile(quoted)
-	// tableReference also matches what only looks like one within text or a comment, to pass over it.
-	tableReference = regexp.MustCompile(`(?is)'[^']*'|--[^\n]*|/\*.*?\*/|\bdistinct\s+from\b|` +
-		`\b((?:from|join|into|update|table|using)\s+)(` + quoted + `(?:\.` + quoted + `)*)|` + quoted)
-)
+var quotedName = regexp.MustCompile(`"(?:[^"]|"")*"`)
 
 // redirect puts the draft wherever a statement names the history.
 func (r *run) redirect(statement string) string {
 	if r == nil || r.draft == nil {
 		return statement
 	}
-	return tableReference.ReplaceAllStringFunc(statement, func(match string) string {
-		if parts := tableReference.FindStringSubmatch(match); r.isHistory(parts[2]) {
-			return parts[1] + r.draft.table.SQL(r.session)
+	return engine.Redirect(statement, func(table string) string {
+		if r.isHistory(table) {
+			return r.draft.table.SQL(r.session)
 		}
-		return match
+		return table
 	})
 }
 

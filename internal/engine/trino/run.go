@@ -63,7 +63,7 @@ func (r *run) noticeHook(ctx context.Context, statement string) error {
 	if r == nil || r.isWriting {
 		return nil
 	}
-	_, table := target(statement)
+	_, table := engine.Target(statement)
 	if parts := strings.Split(table, "."); !strings.EqualFold(strings.Trim(parts[len(parts)-1], `"`), r.table.Name) {
 		return nil
 	}

@@ -54,13 +54,13 @@ func (s *session) isScratch(table string) bool { return strings.Contains(table, 
 
 // trackScratch is called before a statement runs, since one that is interrupted may yet take effect.
 func (s *session) trackScratch(statement string) {
-	if verb, table := target(statement); verb == "create" && s.isScratch(table) && !slices.Contains(s.scratch, table) {
+	if verb, table := engine.Target(statement); verb == "create" && s.isScratch(table) && !slices.Contains(s.scratch, table) {
 		s.scratch = append(s.scratch, table)
 	}
 }
 
 func (s *session) untrackScratch(statement string) {
-	if verb, table := target(statement); verb == "drop" {
+	if verb, table := engine.Target(statement); verb == "drop" {
 		s.scratch = slices.DeleteFunc(s.scratch, func(other string) bool { return other == table })
 	}
 }
@@ -90,16 +90,4 @@ func (s *session) sweep(ctx context.Context, table engine.Relation, entries []en
 			_ = s.drop(ctx, table.Beside(entry.Name).SQL(s)) // it may be another user's, and is in no one's way
 		}
 	}
-}
-
-var writes = regexp.MustCompile(`(?is)^\s*(?:/\*.*?\*/\s*)?(insert|delete|update|merge|truncate|alter|create|drop)\s+` +
-	`(?:into\s+|from\s+|(?:or\s+replace\s+)?table\s+(?:if\s+(?:not\s+)?exists\s+)?)?((?:"(?:[^"]|"")*"|\w+|\.)+)`)
-
-// target tells what a statement does, and to which table. Both are empty if it writes to none.
-func target(statement string) (verb, table string) {
-	parts := writes.FindStringSubmatch(statement)
-	if parts == nil || containsFold([]string{"schema", "view", "or", "materialized"}, parts[2]) {
-		return "", ""
-	}
-	return strings.ToLower(parts[1]), parts[2]
 }

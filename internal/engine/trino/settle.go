@@ -113,7 +113,7 @@ func (r *run) complete(ctx context.Context, l *lease) error {
 	}
 	for _, statement := range statements {
 		// A snapshot brings back neither a table nor its columns, so such a change may be made already.
-		verb, _ := target(statement)
+		verb, _ := engine.Target(statement)
 		if _, err := s.Exec(ctx, statement); err != nil && verb != "alter" && verb != "drop" {
 			return err
 		}

@@ -116,7 +116,7 @@ func (r *run) classify(statements []engine.Statement) (steps []step) {
 			if i == len(parts)-1 {
 				s.Rows = statement.Rows
 			}
-			s.verb, s.table = target(part)
+			s.verb, s.table = engine.Target(part)
 			s.onHistory, s.onScratch = r.isHistory(s.table), r.session.isScratch(s.table)
 			steps = append(steps, s)
 		}

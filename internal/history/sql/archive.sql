@@ -43,23 +43,22 @@ before, and a row for each key that the next one lacks.
 with {{template "folded archive" .}}
 select {{template "keys" .}}, is_gone,
   case when is_gone then seen_after else seen_at end as seen_at, case when is_gone then seen_at else seen_before end as seen_before,
-  case when not is_gone then updated_at end as updated_at, {{.AsText "updated_at_as_given"}} as as_given,
+  case when not is_gone then updated_at end as updated_at, {{.GivenText}} as as_given,
   case when is_gone then null when conflicts then 'conflict' when {{template "key is null" .}} then 'null'
     when {{template "too far ahead" .}} then 'future' end as fault
   {{- range .Columns}}, {{.Alias}}{{end}}{{range .Checks}}{{if .Incoming}}, {{.Alias}}{{end}}{{end}}
 from (
   select * from (
     select s.*,
-      not was_there and (lag(place) over by_key = place or lag(stays) over by_key) as conflicts,
-      not was_there and place > 0 and (coalesce(lag(place) over by_key, -1) < place - 1 or {{template "key is null" .}}
-        {{- range .Telling}} or ({{.}} is distinct from lag({{.}}) over by_key){{end}}) as is_news,
-      {{if and .RecordsDeletes (not .Partial)}}not stays and seen_after is not null and coalesce(lead(place) over by_key, place + 2) > place + 1{{else}}false{{end}} as goes
+      not was_there and (lag(place) over ({{template "by extract" $}}) = place or lag(stays) over ({{template "by extract" $}})) as conflicts,
+      not was_there and place > 0 and (coalesce(lag(place) over ({{template "by extract" $}}), -1) < place - 1 or {{template "key is null" .}}
+        {{- range .Telling}} or ({{.}} is distinct from lag({{.}}) over ({{template "by extract" $}})){{end}}) as is_news,
+      {{if and .RecordsDeletes (not .Partial)}}not stays and seen_after is not null and coalesce(lead(place) over ({{template "by extract" $}}), place + 2) > place + 1{{else}}false{{end}} as goes
     from (
       select {{template "whole row" .}}, place, seen_at, seen_before, seen_after, future_limit,
         2 * mod(flags, e.flag) >= e.flag as was_there, mod(flags, 4 * e.flag) >= 2 * e.flag as stays
       from sightings as s join extracts as e on e.block = s.block and e.flag = s.flag
     ) as s
-    window by_key as (partition by {{template "keys" .}} order by place, was_there desc)
   ) as compared
   where is_news or goes or conflicts
 ) as s
@@ -67,8 +66,10 @@ cross join (values (false), (true)) as sides (is_gone)
 where case when is_gone then goes else is_news or conflicts end
 {{end}}
 
+{{define "by extract"}}partition by {{template "keys" .}} order by place, was_there desc{{end}}
+
 {{define "faults"}}
-select fault, {{.AsText (.OnTheWall "seen_at")}}, {{template "key for people" .}}
+select fault, {{.WallText "seen_at"}}, {{template "key for people" .}}
 from {{.Later}} where fault is not null
 order by seen_at, fault, {{template "keys" .}}
 limit 5

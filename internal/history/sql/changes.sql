@@ -86,11 +86,13 @@ group by {{range $i, $key := .Keys}}{{if $i}}, {{end}}v.{{.Alias}}{{end}}
 {{end}}
 
 {{define "may be too early" -}}
-d.outcome is not null and {{template "wanted start" .}} <= greatest({{.LastStart}}, {{.LastEnd}})
+{{$latest := printf "greatest(%s, %s)" .LastStart .LastEnd -}}
+d.outcome is not null and ({{template "wanted start" .}} <= {{$latest}}
+  {{- if .RoundsTimes}} or {{.AsText (include "wanted start" .)}} = {{.AsText $latest}}{{end}})
 {{- end}}
 
 {{define "any is too early"}}
-select exists (select 1 from {{.Differences}} as d where {{template "may be too early" .}})
+select count(*) > 0 from (select 1 as found from {{.Differences}} as d where {{template "may be too early" .}} limit 1) as early
 {{end}}
 
 {{/* When each change happens, and its id. On a first run every row is a change. */}}
@@ -101,7 +103,7 @@ select outcome, copies, was_current, {{template "keys" .}},
   {{.MD5 (include "version id" .)}} as version_id
 from (
 {{- if .Exists}}
-  select d.*, {{if .Boundaries}}{{template "start" .}}{{else}}{{template "wanted start" .}}{{end}} as starts_at
+  select d.*, {{if .Boundaries}}{{template "start" .}}{{else}}{{template "wanted start" .}}{{end}} as starts_at{{if and .Boundaries .RoundsTimes}}, b.boundary{{end}}
   from {{.Differences}} as d
   {{- with .Boundaries}}
   left join {{.}} as b on {{$.SameKey "d" "b"}}
@@ -128,14 +130,16 @@ case
 coalesce({{with .NotBefore}}case when d.outcome = 'new' or d.updated_at > {{.}} then d.updated_at end{{else}}d.updated_at{{end}}, {{.RunTime}})
 {{- end}}
 
-{{/* The text that a version's id is the hash of. It is dbt's wherever dbt's is unambiguous. */}}
+{{/* The text that a version's id is the hash of. It is dbt's wherever dbt's is unambiguous, and unlike that of the version before. */}}
 {{define "version id" -}}
 {{$marks := and .Exists (eq .Deletes "new_record") -}}
 {{if $marks}}case when outcome = 'deleted'
     then coalesce(closed_id, {{template "key text" .}}) || '|' || {{.AsText .RunTimeOnTheWall}}
     else {{end -}}
 {{template "key text" .}} || '|' ||
-    case when starts_at = updated_at then {{.AsText "updated_at_as_given"}} else {{.AsText "starts_at"}} end
+    case when starts_at = updated_at
+      {{- if and .Boundaries .RoundsTimes}} and {{.AsText "starts_at"}} is distinct from {{.AsText "boundary"}}{{end}}
+      then {{.AsText "updated_at_as_given"}} else {{.StartText}} end
 {{- if $marks}} end{{end}}
 {{- end}}
 

@@ -7,21 +7,20 @@ Only the rows that come out otherwise than they are stored are written.
   select * from (
     select row_id
       {{- range .Derived}}, {{.Alias}},
-      {{if eq .Role "first"}}first_value({{.Of.Alias}}) over all_versions
-      {{- else if eq .Role "last"}}last_value({{.Of.Alias}}) over all_versions
+      {{if eq .Role "first"}}first_value({{.Of.Alias}}) over ({{template "all versions" $}})
+      {{- else if eq .Role "last"}}last_value({{.Of.Alias}}) over ({{template "all versions" $}})
       {{- else if eq .Role "before this"}}previous_{{.Of.Alias}}
-      {{- else}}case when last_value(spell_{{.Of.Alias}}) over all_versions = 0 then first_value({{.Alias}}) over all_versions
-        {{- if eq .Role "before last"}} else last_value(previous_{{.Of.Alias}}) over all_versions
+      {{- else}}case when last_value(spell_{{.Of.Alias}}) over ({{template "all versions" $}}) = 0 then first_value({{.Alias}}) over ({{template "all versions" $}})
+        {{- if eq .Role "before last"}} else last_value(previous_{{.Of.Alias}}) over ({{template "all versions" $}})
         {{- else}}
         {{- /* An updated_at that did not move cannot date a second change. */}}
-        when last_value(since_{{.Of.Alias}}) over all_versions <= first_value({{.Alias}}) over all_versions
-          then greatest({{$.RunTime}}, {{$.NextMicrosecond (print "first_value(" .Alias ") over all_versions")}})
-        else last_value(since_{{.Of.Alias}}) over all_versions
+        when last_value(since_{{.Of.Alias}}) over ({{template "all versions" $}}) <= first_value({{.Alias}}) over ({{template "all versions" $}})
+          then greatest({{$.RunTime}}, {{$.NextMicrosecond (print "first_value(" .Alias ") over (" (include "all versions" $) ")")}})
+        else last_value(since_{{.Of.Alias}}) over ({{template "all versions" $}})
         {{- end}} end
       {{- end}} as new_{{.Alias}}
       {{- end}}
     from ({{template "spells" .}}) as spells
-    window all_versions as ({{template "in order" .}} rows between unbounded preceding and unbounded following)
   ) as derived
   where {{range $i, $column := .Derived}}{{if $i}} or {{end}}new_{{.Alias}} is distinct from {{.Alias}}{{end}}
 {{end}}
@@ -52,6 +51,8 @@ select *{{range .Remembered}},
 {{define "among the changed keys"}}
 {{(index .Keys 0).Indexed}} in (select k1 from {{or .Rebuilt .Differences}} where outcome is not null)
 {{end}}
+
+{{define "all versions"}}{{template "in order" .}} rows between unbounded preceding and unbounded following{{end}}
 
 {{define "versions and overwrites"}}
           select v.* from (

@@ -10,7 +10,7 @@ no asof_run. A truncate stands under the NULL key, and as 'cleared' among each k
 
 {{define "batch"}}
 select {{range .Keys}}case when asof_operation <> 'truncate' then {{.Alias}} end as {{.Alias}}, {{end}}{{join .Row ", "}},
-  asof_operation, {{.OnTheClock "asof_time"}} as asof_time, {{.Bytewise (print "(" (.Literal .Prefix) " || asof_sequence)")}} as asof_sequence,
+  asof_operation, {{.EventTime}} as asof_time, {{.Bytewise (print "(" (.Literal .Prefix) " || asof_sequence)")}} as asof_sequence,
   nullif(nullif(asof_unchanged, ''), '|') as asof_unchanged, asof_arrival, cast(null as bigint) as asof_run
 from ({{template "source rows" .Incoming}}) as incoming
 {{end}}
@@ -24,7 +24,7 @@ case when asof_time is null or asof_sequence is null or coalesce(asof_operation,
 {{define "survey batch"}}
 select count(*), count(case when asof_operation = 'truncate' then 1 end),
   count({{template "fault of event" .}}), count(case when false{{range .Keys}} or {{.Alias}} is null{{end}} then 1 end), count(asof_unchanged),
-  {{.AsText "min(asof_time)"}}, {{.AsText "max(asof_time)"}}, min(asof_sequence), max(asof_sequence)
+  {{.TimeText "min(asof_time)"}}, {{.TimeText "max(asof_time)"}}, min(asof_sequence), max(asof_sequence)
 from {{.Batch}}
 {{end}}
 
@@ -158,12 +158,11 @@ partition by {{template "keys" .}} order by {{.Bytewise "asof_sequence"}}
 {{- end}}
 
 {{define "ordered events"}}
-select *, row_number() over by_sequence as turn, lag(asof_time) over by_sequence as time_before,
-  (lead(asof_time) over by_sequence is distinct from asof_time) as lasts,
-  lag(asof_sequence) over by_sequence = asof_sequence
-    {{- if .Revisited}} and (lag(asof_operation) over by_sequence = 'cleared') = (asof_operation = 'cleared'){{end}} as is_twin
+select *, row_number() over ({{template "by sequence" .}}) as turn, lag(asof_time) over ({{template "by sequence" .}}) as time_before,
+  (lead(asof_time) over ({{template "by sequence" .}}) is distinct from asof_time) as lasts,
+  lag(asof_sequence) over ({{template "by sequence" .}}) = asof_sequence
+    {{- if .Revisited}} and (lag(asof_operation) over ({{template "by sequence" .}}) = 'cleared') = (asof_operation = 'cleared'){{end}} as is_twin
 from ({{if .Careful}}{{template "distinct events" .}}{{else}}{{template "known events" .}}{{end}}) as known
-window by_sequence as ({{template "by sequence" .}})
 {{end}}
 
 {{define "is fresh"}}asof_run is null and asof_operation <> 'cleared'{{end}}
@@ -201,7 +200,7 @@ where place > asof_time
 
 {{/* Those that the batch delays by more than an hour, which is more than clocks differ. */}}
 {{define "far delayed events"}}
-select count(*) over (), {{template "key for people" .}}, {{.AsText "asof_time"}}, {{.AsText "place"}}
+select count(*) over (), {{template "key for people" .}}, {{.TimeText "asof_time"}}, {{.TimeText "place"}}
 from {{.Delayed}} where place >= {{.FirstTime}} and place > {{.Moved "asof_time" "3600000000"}}
 order by asof_time, {{template "keys" .}}
 limit 1
@@ -255,7 +254,7 @@ limit 1
 {{end}}
 
 {{define "earliest late event"}}
-select {{.AsText "min(cut)"}} from {{.Cuts}} as d
+select {{.TimeText "min(cut)"}} from {{.Cuts}} as d
 where {{with .LastExtract}}cut < {{.}} or {{end}}exists (select 1 from {{.Formerly}} as f where {{.SameKey "f" "d"}} and f.place > d.cut)
 {{end}}
 

@@ -1,6 +1,6 @@
 {{define "schemas with a ledger"}}
 select distinct table_schema
 from information_schema.tables
-where table_catalog = current_catalog and table_schema <> coalesce(current_schema, '') and table_name like {{.}}
+where table_catalog = current_catalog and table_schema <> coalesce(current_schema, '') and lower(table_name) like {{.}}
 order by 1
 {{end}}

@@ -1,16 +1,16 @@
 {{/* The stored table before the run. */}}
 {{define "census"}}
 select count(*), count(case when valid_to is null and {{.HasKey "versions"}} then 1 end), count(case when is_current then 1 end), count(case when is_current and not is_marker then 1 end),
-  {{.AsText "max(valid_from)"}}, {{.AsText "max(valid_to)"}}
+  {{.TimeText "max(valid_from)"}}, {{.TimeText "max(valid_to)"}}
 from ({{template "versions" .}}) as versions
 {{end}}
 
 {{define "stray end"}}
 select
   {{- /* An end that no version starts at and no run can have set is an open end. */}}
-  case when last_end > {{.FutureLimit}} and last_end > {{.NextMicrosecond "last_start"}} then {{.AsText "last_end"}}
+  case when last_end > {{.FutureLimit}} and last_end > {{.NextMicrosecond "last_start"}} then {{.TimeText "last_end"}}
     {{- with .FormerOpenEnd}}
-    else (select {{$.AsText "max(valid_to)"}} from ({{template "versions" $}}) as versions where valid_to = {{.}})
+    else (select {{$.TimeText "max(valid_to)"}} from ({{template "versions" $}}) as versions where valid_to = {{.}})
     {{- end}} end
 from (select {{.LastStart}} as last_start, {{.LastEnd}} as last_end) as latest
 {{end}}

@@ -30,7 +30,7 @@ closed and the one that it opened. An open version may have ended in NULL even w
 */}}
 {{define "continued keys" -}}
 {{with .Plan -}}
-select {{$.KeyText}} as key_text, c.starts_at as since, {{if .OpenEnd}}t.{{$.End}}{{else}}null{{end}} as former_end
+select {{$.KeyText}} as key_text, c.starts_at as since, {{if .OpenEnd}}{{.TimeText (print "t." $.End)}}{{else}}null{{end}} as former_end
 from {{.Changes}} as c
 {{- if .OpenEnd}}
 left join {{.History}} as t on {{.IsChangedRow}}

@@ -10,7 +10,7 @@ select distinct {{template "keys" .}} from ({{template "new observations" .}}) a
 
 {{define "new observations" -}}
 select {{template "keys" .}}, {{.RunTime}} as seen_at, {{.Previous}} as seen_before, outcome = 'deleted' as is_gone,
-    updated_at, {{.AsText "updated_at_as_given"}} as as_given, {{join .Cells ", "}}
+    updated_at, {{.GivenText}} as as_given, {{join .Cells ", "}}
   from (select *{{range .Others}}, {{.Incoming}} as {{.Alias}}{{end}} from {{.Differences}} where outcome is not null) as d
   {{- with .Later}}
   union all
@@ -101,12 +101,12 @@ select {{template "keys" .}}, phase, place, origin, is_gone, marks, seen_at, upd
     {{- else}} wanted{{end}}
     {{- range .Whole.Columns}}, {{if $.IsLatest .}}latest_{{end}}{{.Alias}} as {{.Alias}}{{end}}
   from (
-    select *, coalesce(lag(is_gone) over by_key, true) as was_gone, lag(origin) over by_key as origin_before,
+    select *, coalesce(lag(is_gone) over ({{template "by key" .}}), true) as was_gone, lag(origin) over ({{template "by key" .}}) as origin_before,
       {{- if and (eq .Strategy "timestamp") (not .Ignore)}}
-      updated_at is distinct from lag(updated_at) over by_key as differs
+      updated_at is distinct from lag(updated_at) over ({{template "by key" .}}) as differs
       {{- else}}
-      case when origin not in ('stored', 'taken') then false{{range .Checks}} or {{.Alias}} is distinct from lag({{.Alias}}) over by_key{{end}}
-        else false{{range .CheckedLater}} or {{.}} is distinct from lag({{.}}) over by_key{{end}} end as differs
+      case when origin not in ('stored', 'taken') then false{{range .Checks}} or {{.Alias}} is distinct from lag({{.Alias}}) over ({{template "by key" $}}){{end}}
+        else false{{range .CheckedLater}} or {{.}} is distinct from lag({{.}}) over ({{template "by key" $}}){{end}} end as differs
       {{- end}}
     from (
       select *{{range .Whole.Columns}}{{if $.IsLatest .}},
@@ -114,7 +114,6 @@ select {{template "keys" .}}, phase, place, origin, is_gone, marks, seen_at, upd
       from ({{template "heard" .}}) as heard
     ) as heard
     where origin <> 'witness'
-    window by_key as ({{template "by key" .}})
   ) as compared
   where is_gone <> was_gone or not is_gone and differs or origin = 'stored' and coalesce(origin_before, 'stored') in ('stored', 'taken') and (phase = 0 or not is_gone)
 {{- end}}
@@ -143,17 +142,17 @@ select *, {{.Moved (print "max(" (.Moved "second_try" "-step") ") over (" (inclu
 
 {{/* A version whose start did not move keeps its id. A marker repeats the version that it ends, and one that an event made follows that in its id too. */}}
 {{define "rebuilt"}}
-select {{template "keys" .}}, origin, seen_at, is_gone, marks, starts_at, lead(starts_at) over by_key as ends_at,
+select {{template "keys" .}}, origin, seen_at, is_gone, marks, starts_at, lead(starts_at) over ({{template "by key" .}}) as ends_at,
   case when is_gone then 'deleted' when was_gone then 'new' else 'changed' end as outcome,
   case when is_gone and origin <> 'stored' then seen_at else coalesce(updated_at, seen_at) end as updated_at,
   coalesce(stored_id, case when is_gone
-    then {{.MD5 (print "coalesce(lag(coalesce(stored_id, own_id)) over by_key, own_id) || '|' || " (.AsText (.OnTheWall "seen_at")))}}
+    then {{.MD5 (print "coalesce(lag(coalesce(stored_id, own_id)) over (" (include "by key" .) "), own_id) || '|' || " (.AsText (.OnTheWall "seen_at")))}}
     else own_id end) as version_id
   {{- range .Whole.Columns}},
-  {{if or $.Marks $.HasMarkers}}case when is_gone and not was_gone then lag({{.Alias}}) over by_key else {{.Alias}} end as {{end}}{{.Alias}}
+  {{if or $.Marks $.HasMarkers}}case when is_gone and not was_gone then lag({{.Alias}}) over ({{template "by key" $}}) else {{.Alias}} end as {{end}}{{.Alias}}
   {{- end}}
 from (
-  select *, {{.MD5 (print (include "key text" .) " || '|' || coalesce(case when starts_at = updated_at then as_given end, " (.AsText "starts_at") ")")}} as own_id
+  select *, {{.MD5 (print (include "key text" .) " || '|' || coalesce(case when starts_at = updated_at then as_given end, " .StartText ")")}} as own_id
   from (
     select s.*, v.version_id as stored_id
     from ({{template "started" .}}) as s
@@ -161,7 +160,6 @@ from (
       and v.valid_from = {{if .Replay}}case when not s.is_gone or s.origin in ('stored', 'taken') then s.starts_at end{{else}}s.starts_at{{end}}
   ) as matched
 ) as named
-window by_key as ({{template "by key" .}})
 {{end}}
 
 {{define "tally rebuilt"}}
@@ -169,20 +167,20 @@ select (select count(*) from {{.Stored}}), (select count(*) from {{.Stored}} whe
   count(*), count(case when ends_at is null then 1 end),
   count(case when {{template "has a time of day" "starts_at"}} or {{template "has a time of day" "ends_at"}}
     or {{template "has a time of day" "updated_at"}} then 1 end),
-  (select {{.AsText (.OnTheWall "min(starts_at)")}} from {{.Rebuilt}} where origin = 'new')
+  (select {{.WallText "min(starts_at)"}} from {{.Rebuilt}} where origin = 'new')
 from {{.Rebuilt}} where marks or not is_gone
 {{end}}
 
 {{define "tally extracts"}}
-select {{.AsText "seen_at"}}, count(case when outcome = 'new' then 1 end), count(case when outcome = 'changed' then 1 end),
+select {{.TimeText "seen_at"}}, count(case when outcome = 'new' then 1 end), count(case when outcome = 'changed' then 1 end),
   count(case when outcome = 'deleted' then 1 end)
 from {{.Rebuilt}} where origin = 'new'
 group by seen_at
 {{end}}
 
 {{define "first time after"}}
-select {{.AsText (printf "min(case when valid_from > %s then valid_from when valid_to > %[1]s then valid_to end)" .RunTime)}},
+select {{.TimeText (printf "min(case when valid_from > %s then valid_from when valid_to > %[1]s then valid_to end)" .RunTime)}},
   count(case when valid_from = {{.RunTime}} or valid_to = {{.RunTime}} then 1 end) > 0,
-  {{.AsText (printf "max(case when valid_to < %s then valid_to when valid_from < %[1]s then valid_from end)" .RunTime)}}
+  {{.TimeText (printf "max(case when valid_to < %s then valid_to when valid_from < %[1]s then valid_from end)" .RunTime)}}
 from ({{template "versions" .}}) as versions
 {{end}}

@@ -126,8 +126,8 @@ case when d.new_flag then coalesce((select max({{.Column}}) from {{.R.History}} 
 {{- end}}
 
 {{define "list of changes"}}
-select {{template "key for people" .}} as {{.Quote "key"}}, change, was_from as valid_from, was_to as valid_to,
-  case when dropped is null then valid_from end as new_valid_from, case when dropped is null then valid_to end as new_valid_to
+select {{template "key for people" .}} as {{.Quote "key"}}, change as "change", was_from as "valid_from", was_to as "valid_to",
+  case when dropped is null then valid_from end as "new_valid_from", case when dropped is null then valid_to end as "new_valid_to"
 from {{.Decided}} where change <> ''
 order by {{template "keys" .}}, was_from, was_to, row_id
 {{end}}

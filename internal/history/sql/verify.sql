@@ -64,20 +64,21 @@ from (
   select {{template "keys" .}}, valid_from, valid_to, is_marker, lacks_id, flag, holds, copy, {{.HasKey "versions"}} as has_key,
     count(case when valid_to is null then 1 end) over (partition by {{template "keys" .}}) as open_versions,
     max(valid_to) over (partition by {{template "keys" .}}) as last_end,
-    lead(valid_from) over in_order as next_from, lead(valid_to) over in_order as next_to,
-    count(*) over in_order = count(valid_to) over in_order and valid_to = max(valid_to) over in_order as is_furthest
+    lead(valid_from) over ({{template "in order of start" .}}) as next_from, lead(valid_to) over ({{template "in order of start" .}}) as next_to,
+    count(*) over ({{template "in order of start" .}}) = count(valid_to) over ({{template "in order of start" .}}) and valid_to = max(valid_to) over ({{template "in order of start" .}}) as is_furthest
   from (
     select {{range .Keys}}v.{{.Alias}}, {{end}}valid_from, valid_to, is_marker, lacks_id, flag, {{template "holds"}} as holds,
-      row_number() over (partition by {{range $i, $_ := .Cells}}{{if $i}}, {{end}}c{{$i}}{{end}}) as copy
+      row_number() over (partition by {{range $i, $_ := .Cells}}{{if $i}}, {{end}}c{{$i}}{{end}} order by valid_from) as copy
     from (
       select {{template "version facts" .}}{{range $i, $cell := .Cells}}, {{.}} as c{{$i}}{{end}}
       from {{.History}} as t
     ) as v
     join ({{template "suspect keys" .}}) as suspect on {{range $i, $key := .Keys}}{{if $i}} and {{end}}{{$.JoinOrBothNull (print "v." .Alias) (print "suspect." .Alias)}}{{end}}
   ) as versions
-  window in_order as (partition by {{template "keys" .}}, holds order by valid_from, valid_to nulls last, copy)
 ) as placed
 {{- end}}
+
+{{define "in order of start"}}partition by {{template "keys" .}}, holds order by valid_from, valid_to nulls last, copy{{end}}
 
 {{define "damaged versions"}}
 select {{template "keys" .}}, damage

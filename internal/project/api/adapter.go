@@ -5,6 +5,8 @@ import "asof/internal/engine"
 // Adapter is how templates see an engine, where dbt's adapters differ.
 type Adapter struct {
 	Case engine.Case
+	// LeavesUnquoted is set if the parts of a relation have no quotes by default.
+	LeavesUnquoted bool
 	// CountsRows is set if a statement's response tells how many rows it wrote.
 	CountsRows bool
 	// ReadsFiles is set if a source may be a file.
@@ -32,6 +34,11 @@ func AdapterFor(target string) Adapter {
 		}
 	case "trino":
 		return Adapter{CountsRows: true, tableColumn: trinoColumn, queryColumn: trinoColumn, text: "VARCHAR", keepsText: true, fetchesText: true}
+	case "snowflake":
+		return Adapter{
+			Case: engine.FoldsToUpper, LeavesUnquoted: true, CountsRows: true,
+			tableColumn: snowflakeColumn, queryColumn: snowflakeColumn, text: "TEXT", fetchesText: true,
+		}
 	default:
 		return Adapter{tableColumn: plainColumn, queryColumn: plainColumn, text: "TEXT"}
 	}
@@ -42,6 +49,15 @@ func trinoColumn(column engine.Column) Column {
 	c := plainColumn(column)
 	if column.Type.Kind == engine.Text || column.Type.Kind == engine.Decimal {
 		c.DataType = typeModifier.ReplaceAllString(c.DataType, "")
+	}
+	return c
+}
+
+// snowflakeColumn parts any size from the name. A text of no stated length has the most that dbt knows.
+func snowflakeColumn(column engine.Column) Column {
+	c := plainColumn(column)
+	if c.DataType = typeModifier.ReplaceAllString(c.DataType, ""); column.Type.Kind == engine.Text && c.Size == 0 {
+		c.Size = 16 << 20
 	}
 	return c
 }

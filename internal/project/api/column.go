@@ -126,7 +126,7 @@ func (c Column) family() string {
 	switch name := strings.ToLower(c.DataType); name {
 	case "text", "varchar", "character", "character varying":
 		return "string"
-	case "numeric", "decimal":
+	case "numeric", "decimal", "number":
 		return "numeric"
 	case "real", "float", "float4", "float8", "double", "double precision":
 		return "float"

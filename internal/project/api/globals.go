@@ -24,7 +24,7 @@ const SecretPrefix = "DBT_ENV_SECRET"
 // Classes is the global api, for a type of target.
 func Classes(target string) starlark.Value {
 	return NewObject("api", jinja.Vars{
-		"Relation": NewObject("Relation", jinja.Vars{"create": jinja.NewFunction("create", CreateRelation)}),
+		"Relation": NewObject("Relation", jinja.Vars{"create": jinja.NewFunction("create", AdapterFor(target).blankRelation().create)}),
 		"Column":   ColumnClass(target),
 	})
 }

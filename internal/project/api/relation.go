@@ -122,7 +122,7 @@ func (r Relation) Attr(name string) (starlark.Value, error) {
 		r.Path[2] = ""
 		return Constant(name, r), nil
 	case "create":
-		return jinja.NewFunction(name, CreateRelation), nil
+		return jinja.NewFunction(name, Adapter{Case: r.Case, LeavesUnquoted: r.Case == engine.FoldsToUpper}.blankRelation().create), nil
 	}
 	return r.method(name), nil
 }
@@ -163,14 +163,18 @@ func (r Relation) method(name string) starlark.Value {
 	return nil
 }
 
-// CreateRelation is api.Relation.create.
-func CreateRelation(call jinja.Call) (starlark.Value, error) {
+func (a Adapter) blankRelation() Relation {
+	return Relation{Case: a.Case, Unquoted: Parts[bool]{a.LeavesUnquoted, a.LeavesUnquoted, a.LeavesUnquoted}}
+}
+
+// create is api.Relation.create, on a blank relation.
+func (r Relation) create(call jinja.Call) (starlark.Value, error) {
 	if len(call.Args) == 4 { // the path, and then the type
 		call.Kwargs = append(slices.Clip(call.Kwargs), starlark.Tuple{starlark.String("type"), call.Args[3]})
 		call.Args = call.Args[:3]
 	}
 	given, err := keywords(call, PartNames())
-	return Relation{}.incorporate(Dict("path", given)).incorporate(given), err
+	return r.incorporate(Dict("path", given)).incorporate(given), err
 }
 
 func (r Relation) incorporate(changes *starlark.Dict) Relation {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"asof/internal/engine"
+	"asof/internal/engine/snowflake"
 	"asof/internal/engine/trino"
 	"asof/internal/project/api"
 )
@@ -32,9 +33,10 @@ type driver struct {
 
 func drivers() map[string]driver {
 	return map[string]driver{
-		"duckdb":     {(*Target).fillDuckDBDefaults, (*Target).connectDuckDB},
-		trino.Name:   {(*Target).readTrinoFields, (*Target).connectTrino},
-		api.Postgres: {(*Target).readPostgresFields, (*Target).connectPostgres},
+		"duckdb":       {(*Target).fillDuckDBDefaults, (*Target).connectDuckDB},
+		snowflake.Name: {(*Target).readSnowflakeFields, (*Target).connectSnowflake},
+		trino.Name:     {(*Target).readTrinoFields, (*Target).connectTrino},
+		api.Postgres:   {(*Target).readPostgresFields, (*Target).connectPostgres},
 	}
 }
 

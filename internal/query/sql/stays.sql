@@ -6,16 +6,15 @@ one that begins at the start of time, as the first does in a stretched dimension
 with stays as (
   select asof_value, is_current,
     case when valid_from > timestamp '1900-01-01' then cast(greatest(0,
-      {{.D.Epoch (printf "case when is_current then cast(%s as %s) else cast(valid_to as %[2]s) end" .Now .Instant)}}
-      - {{.D.Epoch (printf "cast(valid_from as %s)" .Instant)}}) as double precision) end as seconds,
+      {{.D.Epoch (printf "case when is_current then cast(%s as %s) else %s end" .Now (.D.TypeName .Instant) (.D.Convert "valid_to" .Clock .Instant))}}
+      - {{.D.Epoch (.D.Convert "valid_from" .Clock .Instant)}}) as double precision) end as seconds,
     row_number() over (partition by {{template "stay key" .}}, asof_value order by valid_from) = 1 as is_first,
-    coalesce(lead(valid_from) over by_key = valid_to, false) as goes_on,
-    lead(asof_value) over by_key as next_value,
-    coalesce(lag(valid_to) over by_key < valid_from, false) as has_returned
+    coalesce(lead(valid_from) over ({{template "by stay" .}}) = valid_to, false) as goes_on,
+    lead(asof_value) over ({{template "by stay" .}}) as next_value,
+    coalesce(lag(valid_to) over ({{template "by stay" .}}) < valid_from, false) as has_returned
   from (
 {{.Stays}}
   ) as merged
-  window by_key as (partition by {{template "stay key" .}} order by valid_from)
 ),
 moves as (
   select false as from_deleted, asof_value, not goes_on as to_deleted, case when goes_on then next_value end as moved_to, is_current, seconds
@@ -25,8 +24,8 @@ moves as (
   select true, null, false, asof_value, false, null from stays where has_returned
 ),
 lines as (
-  select 'value' as kind, asof_value as value, cast(null as varchar) as moved_to, count(*) filter (where is_first) as keys,
-    count(*) filter (where is_current) as ongoing, {{template "lengths" .}}
+  select 'value' as kind, asof_value as value, cast(null as varchar) as moved_to, count(case when is_first then 1 end) as keys,
+    count(case when is_current then 1 end) as ongoing, {{template "lengths" .}}
   from stays
   group by asof_value
   union all
@@ -40,12 +39,14 @@ from lines
 order by kind desc, stays desc, value, moved_to
 {{end}}
 
+{{define "by stay"}}partition by {{template "stay key" .}} order by valid_from{{end}}
+
 {{define "stay key"}}{{range $i, $part := .Key}}{{if $i}}, {{end}}{{.SQL}}{{end}}{{end}}
 
 {{define "lengths" -}}
 count(*) as stays,
     cast(floor({{.D.Median "case when not is_current then seconds end"}}) as bigint) as median_seconds,
-    cast(floor(avg(seconds) filter (where not is_current)) as bigint) as mean_seconds,
-    cast(floor(max(seconds) filter (where not is_current)) as bigint) as longest_seconds,
+    cast(floor(avg(case when not is_current then seconds end)) as bigint) as mean_seconds,
+    cast(floor(max(case when not is_current then seconds end)) as bigint) as longest_seconds,
     cast(floor(sum(seconds)) as bigint) as total_seconds
 {{- end}}

@@ -19,14 +19,6 @@ when not matched and not c.closes then insert ({{join .Columns ", "}})
 {{- end}}
 {{end}}
 
-{{define "overwrite"}}
-merge into {{.Table}} as t
-using (
-{{.Query}}
-) as c on {{.Row}} = c.row_id
-when matched then update set {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.}} = {{index $.Values $i}}{{end}}
-{{end}}
-
 {{/* The rows that share an id are copied together, and replaced together. So are those without one. */}}
 {{define "id"}}coalesce(cast({{.}} as varchar), ''){{end}}
 
