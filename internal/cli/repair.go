@@ -109,6 +109,8 @@ func (r *repairer) sayChoices(left []history.Finding) {
 			r.say("    --deletes invalidate: takes it as a delete")
 		case history.LostVersions:
 			r.say("    only a backup can bring them back")
+		case history.ErasedBack:
+			r.say("    'asof erase' removes them again")
 		}
 	}
 }

@@ -19,6 +19,7 @@ const (
 	NullID       Damage = "null_id"
 	RepeatedID   Damage = "repeated_id"
 	LostVersions Damage = "lost_versions"
+	ErasedBack   Damage = "erased_back"
 )
 
 // What shows beside the source.
@@ -51,6 +52,8 @@ func findings() []Finding {
 	return []Finding{
 		kind(LostVersions, "row", "that the ledger counts and the table lacks",
 			"Something deleted from the table, or put an older copy in its place."),
+		kind(ErasedBack, "key", "with values that were erased, and are back",
+			"dbt or other SQL wrote them again, from a source that still has them. Remove them there, and run 'asof erase' once more."),
 		kind(NullKey, "row", "with no key",
 			"The source had rows with a NULL key. They match nothing, so dbt adds them again in every run."),
 		kind(Duplicate, "key", "with a row stored more than once",

@@ -47,37 +47,12 @@ func (t *Table) leaveOutErased(ctx context.Context, source *Source, key []string
 	if err != nil {
 		return fmt.Errorf("cannot read the source: %w", err)
 	}
-	// The hashes are listed under each way to work one out, and the empty name stands for the whole row.
-	var ways []string
-	hashes := map[string]map[int][]string{}
-	for i, e := range t.erasures {
-		if before := t.erasures[max(i-1, 0)]; i == 0 || before.Salt != e.Salt || !sameKey(before.Key, e.Key) {
-			way, err := t.hashOfIncoming(ctx, incoming, e, key)
-			if err != nil {
-				return err
-			}
-			ways = append(ways, way)
-		}
-		names := e.Columns
-		if names == nil {
-			names, source.Rows = []string{""}, 0
-		}
-		for _, name := range names {
-			if name = strings.ToLower(name); hashes[name] == nil {
-				hashes[name] = map[int][]string{}
-			}
-			hashes[name][len(ways)-1] = append(hashes[name][len(ways)-1], d.Literal(e.Hash))
-		}
+	erased, err := t.erasedAmong(ctx, incoming, key)
+	if err != nil {
+		return err
 	}
-	own := ownPrefix(incoming)
-	isErased := func(name string) string {
-		var tests []string
-		for way := range ways {
-			if listed := hashes[strings.ToLower(name)][way]; listed != nil {
-				tests = append(tests, fmt.Sprintf("%shash%d in (%s)", own, way, strings.Join(listed, ", ")))
-			}
-		}
-		return strings.Join(tests, " or ")
+	if t.erasedKeys() > 0 {
+		source.Rows = 0
 	}
 	selected := make([]string, len(incoming))
 	for i, c := range incoming {
@@ -87,12 +62,70 @@ func (t *Table) leaveOutErased(ctx context.Context, source *Source, key []string
 				name = base
 			}
 		}
-		if selected[i] = d.Quote(c.Name); isErased(name) != "" {
-			selected[i] = cast(d, "case when not ("+isErased(name)+") then "+selected[i]+" end", c.Type) + " as " + selected[i]
+		if selected[i] = d.Quote(c.Name); erased.In(name) != "" {
+			selected[i] = cast(d, "case when not ("+erased.In(name)+") then "+selected[i]+" end", c.Type) + " as " + selected[i]
 		}
 	}
-	source.Query = render("source less the erased", map[string]any{"Source": source.Query, "Own": own, "Ways": ways, "Selected": selected, "IsErased": isErased("")})
+	source.Query = render("source less the erased", map[string]any{"Source": source.Query, "Erased": erased, "Selected": selected})
 	return nil
+}
+
+// erasedRows finds the rows of erased keys among some that have the hashes of the template "erased hashes" beside them.
+type erasedRows struct {
+	Own string
+	// Ways has each way to work a hash out. The hashes are listed under those, for each column.
+	Ways   []string
+	hashes map[string]map[int][]string
+}
+
+func (t *Table) erasedAmong(ctx context.Context, columns []engine.Column, presentKey []string) (erasedRows, error) {
+	x := erasedRows{Own: ownPrefix(columns), hashes: map[string]map[int][]string{}}
+	for i, e := range t.erasures {
+		if before := t.erasures[max(i-1, 0)]; i == 0 || before.Salt != e.Salt || !sameKey(before.Key, e.Key) {
+			way, err := t.hashOfIncoming(ctx, columns, e, presentKey)
+			if err != nil {
+				return x, err
+			}
+			x.Ways = append(x.Ways, way)
+		}
+		names, way := e.Columns, len(x.Ways)-1
+		if names == nil {
+			names = []string{""}
+		}
+		for _, name := range names {
+			if name = strings.ToLower(name); x.hashes[name] == nil {
+				x.hashes[name] = map[int][]string{}
+			}
+			x.hashes[name][way] = append(x.hashes[name][way], t.session.Literal(e.Hash))
+		}
+	}
+	return x, nil
+}
+
+// In is the condition that a column is erased in a row, or empty if it is in none. The empty name stands for the whole row.
+func (x erasedRows) In(column string) string {
+	var tests []string
+	for way := range x.Ways {
+		if listed := x.hashes[strings.ToLower(column)][way]; listed != nil {
+			tests = append(tests, fmt.Sprintf("%shash%d in (%s)", x.Own, way, strings.Join(listed, ", ")))
+		}
+	}
+	return strings.Join(tests, " or ")
+}
+
+// findErased looks for what dbt or other SQL has brought back.
+func (s Subject) findErased(ctx context.Context, in *inspection, found map[Damage]Finding) error {
+	t := s.Table
+	if t.erasures == nil {
+		return nil
+	}
+	erased, err := t.erasedAmong(ctx, t.Columns, s.Settings.Key)
+	if isRefusal(err) { // the table has lost a column of that key
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return s.gather(ctx, in, render("erased and back", map[string]any{"In": in, "Erased": erased, "Columns": t.Columns}), found)
 }
 
 // hashOfIncoming works an erasure's hash out for each row of the source.

@@ -99,6 +99,9 @@ func (s Subject) Verify(ctx context.Context) (verdict Verdict, err error) {
 	if err == nil && ids < verdict.Versions {
 		err = s.gather(ctx, in, render("versions that share an id", in), found)
 	}
+	if err == nil {
+		err = s.findErased(ctx, in, found)
+	}
 	verdict.Findings = s.describe(found)
 	return verdict, err
 }

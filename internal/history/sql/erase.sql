@@ -21,11 +21,22 @@ update {{.Ledger}} set message = 'erased, since it may have quoted an erased key
 {{define "source less the erased"}}
 select {{join .Selected ", "}}
 from (
-  select *{{range $i, $hash := .Ways}}, {{.}} as {{$.Own}}hash{{$i}}{{end}} from (
+  select *{{template "erased hashes" .Erased}} from (
 {{.Source}}
   ) as source
 ) as hashed
-{{- with .IsErased}}
+{{- with .Erased.In ""}}
 where not ({{.}})
 {{- end}}
+{{end}}
+
+{{define "erased hashes"}}{{range $i, $hash := .Ways}}, {{.}} as {{$.Own}}hash{{$i}}{{end}}{{end}}
+
+{{define "erased and back"}}
+select {{range .In.Keys}}{{.Stored}} as {{.Alias}}, {{end}}'erased_back' as damage
+from (select *{{template "erased hashes" .Erased}} from {{.In.History}} as t) as t
+where {{or (.Erased.In "") "false"}}
+{{- range $column := .Columns}}{{with $.Erased.In .Name}}
+  or ({{.}}) and t.{{$.In.Quote $column.Name}} is not null
+{{- end}}{{end}}
 {{end}}
