@@ -39,6 +39,8 @@ func (r *recorder) journalStatements(ctx context.Context) ([]engine.Statement, e
 			return nil, err
 		}
 	case r.rebuild == nil && r.result.acted() == 0:
+	case r.replay != nil && r.replay.Revisited == "" && p.Derived == nil && p.OpenEnd == "":
+		j.Keys = render("keys that events continued", data)
 	case r.rebuild != nil:
 		j.Keys = render("rewritten keys", data)
 		j.keepVersions(keyText(p, p.keyAliases("c.")), render("rows of the rewritten keys", data))

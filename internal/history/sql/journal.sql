@@ -38,6 +38,13 @@ left join {{.History}} as t on {{.IsChangedRow}}
 {{- end}}
 {{- end}}
 
+{{define "keys that events continued" -}}
+select {{.KeyText}} as key_text, since, null as former_end
+from (
+  select {{template "keys" .Plan}}, min(starts_at) as since from {{.Rebuild.Rebuilt}} where origin <> 'stored' group by {{template "keys" .Plan}}
+) as c
+{{- end}}
+
 {{define "keys written to" -}}
 {{with .Rebuild -}}
 select {{template "keys" .}} from {{.Stored}} union select {{template "keys" .}} from {{.Rebuilt}}
