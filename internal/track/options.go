@@ -170,6 +170,8 @@ type memory struct {
 	Types map[string]string `json:"types,omitempty"`
 	// Empty lists the stored columns that have had no value, and so have no type yet.
 	Empty []string `json:"empty_columns,omitempty"`
+	// AtColumn dates the rows of any later source that has it.
+	AtColumn string `json:"at_column,omitempty"`
 	// Position is where follow stands in its stream.
 	Position json.RawMessage `json:"position,omitempty"`
 	// Events is how a change log was read, if one was.

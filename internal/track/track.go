@@ -134,6 +134,23 @@ func (t *tracker) applyFlags(columns []string, keyCandidates func() ([][]string,
 		return WrongCall{err}
 	}
 	t.run.Settings, t.run.AtColumn = s, spellAs(t.options.AtColumn, columns)
+	return t.recallAtColumn(columns)
+}
+
+// recallAtColumn keeps the column that dated an archive from being taken for data in a later call.
+func (t *tracker) recallAtColumn(columns []string) error {
+	if t.run.AtColumn != "" {
+		t.memory.AtColumn = t.run.AtColumn
+		return nil
+	}
+	name := spellAs(t.memory.AtColumn, columns)
+	if _, isStored := t.table.Column(name); isStored || !slices.Contains(columns, name) || t.run.Kind.TakesEvents() {
+		return nil
+	}
+	if t.options.At != nil {
+		return WrongCall{fmt.Errorf("the column %q dates the extracts of %s (--at-column), so leave out --at", name, t.table.Relation)}
+	}
+	t.run.AtColumn = name
 	return nil
 }
 
