@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func (k *asker) everyHistory(ctx context.Context, session engine.Session) (names
 		return err == nil && table.Last == nil
 	}
 	if k.project == nil {
-		all, err := history.ListAll(ctx, session)
+		all, err := history.ListAll(ctx, session, history.List)
 		for _, place := range slices.DeleteFunc(all, hasNoRun) {
 			names = append(names, place.String())
 		}
@@ -39,6 +40,23 @@ func (k *asker) everyHistory(ctx context.Context, session engine.Session) (names
 	return append(names, tracked...), err
 }
 
+// droppedHistories are the tracked ones whose ledger is left, in the places that everyHistory searches.
+func (k *asker) droppedHistories(ctx context.Context, session engine.Session) (places []engine.Relation, err error) {
+	if k.project == nil {
+		return history.ListAll(ctx, session, history.ListDropped)
+	}
+	names, err := history.ListDropped(ctx, session, engine.Relation{})
+	for _, name := range names {
+		isSnapshot := func(n *project.Node) bool {
+			return n.Kind == project.Snapshot && strings.EqualFold(n.Relation.Place().Name, name)
+		}
+		if !slices.ContainsFunc(k.nodes(), isSnapshot) {
+			places = append(places, engine.Relation{Name: name})
+		}
+	}
+	return places, err
+}
+
 // snapshot finds the project's snapshot that a table belongs to, or nil.
 func (k *asker) snapshot(name string) *project.Node {
 	for _, n := range k.nodes() {
@@ -49,6 +67,8 @@ func (k *asker) snapshot(name string) *project.Node {
 	return nil
 }
 
+var errNoHistory = errors.New("asof has recorded no history here, and no project names one; begin one with 'asof track', or name a table")
+
 // eachHistory visits every history, each with the session in its first zone. It fails if there is none.
 func (k *asker) eachHistory(ctx context.Context, session engine.Session, visit func(name string)) error {
 	names, err := k.everyHistory(ctx, session)
@@ -56,7 +76,7 @@ func (k *asker) eachHistory(ctx context.Context, session engine.Session, visit f
 		return err
 	}
 	if len(names) == 0 {
-		return wrongCallf("asof has recorded no history here, and no project names one; begin one with 'asof track', or name a table")
+		return wrongCall{errNoHistory}
 	}
 	zone, err := session.Zone(ctx)
 	for _, name := range names {

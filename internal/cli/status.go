@@ -92,6 +92,13 @@ func (w *watcher) run(ctx context.Context, args []string) error {
 
 // checkAll takes a history that cannot be read as one more thing that is wrong.
 func (w *watcher) checkAll(ctx context.Context, session engine.Session) (checkups []checkup, err error) {
+	dropped, err := w.droppedHistories(ctx, session)
+	if err != nil {
+		return nil, err
+	}
+	for _, place := range dropped {
+		checkups = append(checkups, checkup{name: place.String(), Health: health.OfDropped(place)})
+	}
 	err = w.eachHistory(ctx, session, func(name string) {
 		c, err := w.check(ctx, session, name)
 		if err != nil {
@@ -99,6 +106,9 @@ func (w *watcher) checkAll(ctx context.Context, session engine.Session) (checkup
 		}
 		checkups = append(checkups, c)
 	})
+	if errors.Is(err, errNoHistory) && dropped != nil {
+		err = nil
+	}
 	return checkups, err
 }
 

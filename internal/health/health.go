@@ -69,6 +69,14 @@ func (h *Health) note(state State, kind, format string, args ...any) *Concern {
 	return &h.Concerns[len(h.Concerns)-1]
 }
 
+// OfDropped is the health of a history of which only the ledger is left.
+func OfDropped(table engine.Relation) *Health {
+	h := new(Health)
+	h.note(Wrong, "missing", "the table is gone, and its ledger shows that it had runs; restore it before the next run begins it anew. "+
+		"If it was meant to go, drop the tables %s__asof_* too, which may still hold its values", table)
+	return h
+}
+
 // runsWeighed is how many of the ledger's latest rows a check reads.
 const runsWeighed = 10_000
 
@@ -90,7 +98,7 @@ func Check(ctx context.Context, session engine.Session, table *history.Table, se
 	h := &Health{Now: now.In(zone), ExpectEvery: settings.ExpectEvery}
 	switch {
 	case !table.Exists() && table.Has(history.Ledger):
-		h.note(Wrong, "missing", "the table is gone, and its ledger shows that it had runs; restore it before the next run begins it anew")
+		h.Concerns = OfDropped(table.Relation).Concerns
 		return h, nil
 	case !table.Exists():
 		h.note(Warning, "not_taken", "it has not been taken yet")
