@@ -13,7 +13,7 @@ test:
 	@command -v chromium >/dev/null || echo "The test of the web page needs chromium on the PATH."
 	go test -timeout 20m ./...
 
-# TRINO_TESTS='-rapid.checks 20' repeats every run and searches further, which takes an hour or so.
+# TRINO_TESTS='-rapid.checks 20' repeats every run and searches further, which takes far longer.
 TRINO_TESTS ?= -short -rapid.checks 5
 test-trino:
 	scripts/with-trino sh -c 'go test -count 1 -timeout 3h ./internal/engine/trino -parallel 3 $(TRINO_TESTS) && \

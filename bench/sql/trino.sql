@@ -93,7 +93,7 @@ drop table {{.Schema}}.history__dbt_tmp
 
 {{/* What the workers have done since a time, but for this question. */}}
 {{define "work"}}
-select format('%.1f s | %.1fM | %.1f MB | %s', sum(cpu) / 1e3, sum(scanned) / 1e6, sum(written) / 1e6,
+select format('%.1f s | %,d | %.1f MB | %s', sum(cpu) / 1e3, sum(scanned), sum(written) / 1e6,
   array_join(array_agg(format('%.0f%%', 100e0 * cpu / total) order by cpu desc) filter (where cpu * 50 > total), ' '))
 from (
   select sum(split_cpu_time_ms) as cpu, sum(sum(split_cpu_time_ms)) over () as total,

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"asof/internal/engine"
 	"asof/internal/history"
 )
 
@@ -85,7 +86,9 @@ func undoWithBadIDs(p *place) {
 	p.record(p.run(checkAll(), feb, p.pairs("1a", "2a", "3a")))
 	p.exec("update HISTORY set dbt_scd_id = case when id > 1 then 'same' end")
 	p.undoes(p.run(checkAll(), mar, p.pairs("1b", "2b", "3a")))
-	p.undoes(p.run(typed, apr, p.pairs("1c", "3a")))
+	if p.session.RowID(engine.Entry{}, nil) != "" { // an overwrite has only the ids to go by otherwise
+		p.undoes(p.run(typed, apr, p.pairs("1c", "3a")))
+	}
 }
 
 func undoOverwrites(p *place) {
