@@ -148,7 +148,7 @@ func (r *run) otherLeases(ctx context.Context, entries []engine.Entry) (expired 
 			return nil, false, err
 		}
 		// One without a comment has just been given up, and the next round shows what its run left.
-		if comment == "" || json.Unmarshal([]byte(comment), &other.claim) != nil || other.claim.Until.After(asked) {
+		if isRead := json.Unmarshal([]byte(comment), &other.claim) == nil; !isRead || other.claim.Until.After(asked) {
 			return nil, true, nil
 		}
 		expired = append(expired, other)
