@@ -16,7 +16,7 @@ import (
 
 // Stream asks for higher precision, without which the driver passes a decimal through a float.
 func (s *session) Stream(ctx context.Context, query string, sink engine.Sink) (err error) {
-	rows, err := s.Query(driver.WithHigherPrecision(ctx), query)
+	rows, err := s.Query(driver.WithHigherPrecision(ctx), query) //nolint:rowserrcheck // StreamRows does
 	if err != nil {
 		return err
 	}
