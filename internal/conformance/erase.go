@@ -16,7 +16,7 @@ func (p *place) holders(text string) (names []string) {
 	}
 	for _, entry := range entries {
 		if strings.Contains(spell(p.read("select * from "+p.table.Beside(entry.Name).SQL(p.session))), text) {
-			names = append(names, strings.TrimPrefix(entry.Name, "history__asof_"))
+			names = append(names, strings.TrimPrefix(strings.ToLower(entry.Name), "history__asof_"))
 		}
 	}
 	slices.Sort(names)

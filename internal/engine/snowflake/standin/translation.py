@@ -62,6 +62,10 @@ def check(node: exp.Expression) -> None:
         raise Refused("sqlglot does not know this statement")
     if isinstance(node, exp.Identifier) and not node.quoted and node.name.upper() in RESERVED:
         raise Refused(f"{node.name} is a reserved word")
+    if isinstance(node, exp.Create) and isinstance(node.this, exp.Table) and isinstance(query := node.expression, exp.Query):
+        unnamed = [cell for cell in query.selects if not isinstance(cell, (exp.Alias, exp.Column, exp.Star))]
+        if unnamed:
+            raise Refused(f"Missing column specification for {unnamed[0].sql()}")
     if isinstance(node, exp.Filter):
         raise Refused("an aggregate takes no FILTER")
     if isinstance(node, exp.Window):
