@@ -82,6 +82,7 @@ func (s *session) execOne(ctx context.Context, statement string) (int64, error) 
 		if _, err := s.send(ctx, "describe schema "+schema); !isMissing(err) {
 			return 0, err
 		}
+		defer s.useOwnSchema(ctx) // the new one would become the session's
 	}
 	statement, err := s.admit(ctx, statement)
 	if err != nil {
@@ -156,7 +157,15 @@ func (s *session) Begin(ctx context.Context, table engine.Relation) error {
 	if err := s.run.begin(ctx); err != nil {
 		return errors.Join(err, s.Rollback())
 	}
+	if table.Schema == "" { // which the lock may have created since the login
+		s.useOwnSchema(ctx)
+	}
 	return nil
+}
+
+// useOwnSchema has names without a schema mean the profile's, if that exists.
+func (s *session) useOwnSchema(ctx context.Context) {
+	_, _ = s.send(ctx, "use schema "+s.qualified(engine.Relation{}).SQL(s))
 }
 
 func (s *session) open(ctx context.Context) (err error) {
