@@ -1,6 +1,6 @@
 package engine
 
-// PlainSpelling is the part of a Dialect that only Snowflake has in another way.
+// PlainSpelling is the part of a Dialect that DuckDB and PostgreSQL share. Another engine may begin from it.
 type PlainSpelling struct{}
 
 // Fold implements Dialect.
@@ -23,4 +23,29 @@ func (r Relation) Folded(d Dialect) Relation {
 		r.Schema, r.Name = d.Fold(r.Schema), d.Fold(r.Name)
 	}
 	return r
+}
+
+// Bytewise implements Dialect.
+func (PlainSpelling) Bytewise(text string) string { return text + ` collate "C"` }
+
+// BitOr implements Dialect.
+func (PlainSpelling) BitOr(integer string) string { return "bit_or(" + integer + ")" }
+
+// Storable implements Dialect.
+func (PlainSpelling) Storable(t Type) (Type, bool) { return t, true }
+
+// Epoch implements Dialect.
+func (PlainSpelling) Epoch(instant string) string { return "extract(epoch from " + instant + ")" }
+
+// Median implements Dialect.
+func (PlainSpelling) Median(number string) string {
+	return "percentile_cont(0.5) within group (order by " + number + ")"
+}
+
+// MD5 implements Dialect.
+func (PlainSpelling) MD5(text string) string { return "md5(" + text + ")" }
+
+// Apply implements Dialect.
+func (PlainSpelling) Apply(set ChangeSet) []Statement {
+	return UpdateThenInsert(set)
 }

@@ -27,11 +27,6 @@ func (dialect) Literal(text string) string {
 	return quoted
 }
 
-func (dialect) Bytewise(text string) string { return text + ` collate "C"` }
-
-func (dialect) BitOr(integer string) string                { return "bit_or(" + integer + ")" }
-func (dialect) Storable(t engine.Type) (engine.Type, bool) { return t, true }
-
 func (d dialect) Convert(value string, _, to engine.Type) string {
 	return "cast(" + value + " as " + d.TypeName(to) + ")"
 }
@@ -39,14 +34,6 @@ func (d dialect) Convert(value string, _, to engine.Type) string {
 func (d dialect) InZone(value string, _ engine.Type, zone string) string {
 	return "timezone(" + d.Literal(zone) + ", " + value + ")"
 }
-
-func (dialect) Epoch(instant string) string { return "extract(epoch from " + instant + ")" }
-
-func (dialect) Median(number string) string {
-	return "percentile_cont(0.5) within group (order by " + number + ")"
-}
-
-func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
 func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {
 	return timestamp + " + to_microseconds(" + count + ")"
@@ -112,10 +99,6 @@ func (d dialect) ChangeType(table, column string, to engine.Type) string {
 // Narrow is for engine.Narrowing.
 func (d dialect) Narrow(table, column string, to engine.Type) string {
 	return fmt.Sprintf("%s using try_cast(%s as %s)", d.ChangeType(table, column, to), column, d.TypeName(to))
-}
-
-func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
-	return engine.UpdateThenInsert(set)
 }
 
 // Overwrite moves scattered rows to the table's end. An update would have the commit

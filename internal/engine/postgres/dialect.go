@@ -39,11 +39,6 @@ func (dialect) Literal(text string) string {
 // withoutNUL replaces the one character that the server can neither store nor be sent.
 func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
 
-func (dialect) Bytewise(text string) string { return text + ` collate "C"` }
-
-func (dialect) BitOr(integer string) string                { return "bit_or(" + integer + ")" }
-func (dialect) Storable(t engine.Type) (engine.Type, bool) { return t, true }
-
 func (d dialect) Convert(value string, _, to engine.Type) string {
 	return "cast(" + value + " as " + d.TypeName(to) + ")"
 }
@@ -51,14 +46,6 @@ func (d dialect) Convert(value string, _, to engine.Type) string {
 func (d dialect) InZone(value string, _ engine.Type, zone string) string {
 	return "timezone(" + d.Literal(zone) + ", " + value + ")"
 }
-
-func (dialect) Epoch(instant string) string { return "extract(epoch from " + instant + ")" }
-
-func (dialect) Median(number string) string {
-	return "percentile_cont(0.5) within group (order by " + number + ")"
-}
-
-func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
 func (dialect) AddMicroseconds(timestamp string, _ engine.Type, count string) string {
 	return timestamp + " + (" + count + ") * interval '1 microsecond'"
@@ -137,10 +124,6 @@ func (d dialect) AddFilledColumn(table, column string, t engine.Type, value stri
 
 func (d dialect) ChangeType(table, column string, to engine.Type) string {
 	return fmt.Sprintf("alter table %s alter column %s type %s using cast(%[2]s as %[3]s)", table, column, d.TypeName(to))
-}
-
-func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
-	return engine.UpdateThenInsert(set)
 }
 
 func (dialect) Overwrite(o engine.Overwrite) string { return engine.UpdateInPlace(o) }
