@@ -3,8 +3,8 @@
 select case when is_tombstone then '-' else e.op end as op,
   case when e.op = 'd' then e.before else e.after end as "row", case when e.op = 'u' then e.before end as former,
   coalesce(nullif(try_cast(e.source.ts_us as bigint), 0), nullif(try_cast(e.source.ts_usec as bigint), 0),
-    try(nullif(cast(e.source.ts_ms as bigint), 0) * 1000),
-    case when coalesce(e.source.ts_ms, '0') = '0' then try(cast(e.ts_ms as bigint) * 1000) end) as microseconds,
+    try(nullif(try_cast(e.source.ts_ms as bigint), 0) * 1000),
+    case when coalesce(e.source.ts_ms, '0') = '0' then try(try_cast(e.ts_ms as bigint) * 1000) end) as microseconds,
   {{template "debezium position" .}} as position, e.op = 'r' and e.source.snapshot is distinct from 'incremental' as is_copy,
   coalesce(e.source.db || '.', '') || coalesce(e.source."schema" || '.', '') || e.source."table" as source_table, fields
 from (
