@@ -83,6 +83,8 @@ type journaling struct {
 	// Keys is a query of key_text, since and former_end. It may be empty.
 	Keys   string
 	Images []images
+	// Slots are the columns for former rows that a new journal gets at once.
+	Slots []LedgerColumn
 	// beginsAnew is set if what the journal has is about another table.
 	beginsAnew bool
 }
@@ -100,6 +102,14 @@ func (t *Table) newJournaling(s Settings, clock engine.Type, found size) *journa
 		Run: next, First: next, Call: next, Key: s.Key, Meta: s.Meta,
 		Versions: found.Versions, Columns: ledgerColumns(t.session, t.Columns), Kept: len(t.Columns), AfterOthers: !t.wasLeftAs(found),
 	}}
+}
+
+// reserveSlots is for an engine on which a column that is added later costs as much as the journal has rows.
+func (j *journaling) reserveSlots(columns []LedgerColumn) {
+	const mostReserved = 200
+	for _, c := range columns[:min(len(columns), mostReserved)] {
+		j.Slots = append(j.Slots, LedgerColumn{Name: versionImage.slot(c), Type: c.Type})
+	}
 }
 
 // keepVersions has the journal keep the rows that from calls t.
@@ -130,6 +140,9 @@ func (j *journaling) statements(ctx context.Context, t *Table) (statements []eng
 	if j.beginsAnew || !t.Has(Journal) {
 		statements = t.dropJournal()
 		step("create the journal", render("create journal", j))
+		for _, slot := range j.Slots {
+			stored = append(stored, slot.parsed(j))
+		}
 	} else if j.Images != nil {
 		if stored, err = t.session.Describe(ctx, "select * from "+j.Journal); err != nil {
 			return nil, fmt.Errorf("cannot read the journal %s: %w", t.Companion(Journal), err)

@@ -27,6 +27,9 @@ func (r *recorder) journalStatements(ctx context.Context) ([]engine.Statement, e
 			e.Added++
 		}
 	}
+	if j.reserveSlots(e.Columns); !t.Exists() {
+		j.reserveSlots(r.createdColumns())
+	}
 	data := map[string]any{
 		"Plan": p, "KeyText": keyText(p, p.keyAliases("c.")),
 		"Rebuild": r.rebuild, "End": r.storedName(r.Settings.Meta.ValidTo), "Own": ownPrefix(t.Columns),
@@ -49,6 +52,23 @@ func (r *recorder) journalStatements(ctx context.Context) ([]engine.Statement, e
 		r.keepOverwritten(j, data)
 	}
 	return j.statements(ctx, t)
+}
+
+// createdColumns are those of a new table, less any that stand beside a column of Type 3 or 6.
+func (r *recorder) createdColumns() (columns []LedgerColumn) {
+	names := map[string]string{}
+	for _, name := range r.Settings.Meta.Names() {
+		names[r.storedName(name)] = r.table.spelling(name)
+	}
+	for _, c := range r.plan.Columns {
+		names[c.StoredName] = c.stored.Name
+	}
+	for _, cell := range r.newVersion() {
+		if name, found := names[cell.Name]; found {
+			columns = append(columns, LedgerColumn{Name: name, Type: r.plan.TypeName(cell.Type)})
+		}
+	}
+	return columns
 }
 
 // keepOverwritten needs one value for each key, since all that such a run overwrites is the same in all of a key's versions.

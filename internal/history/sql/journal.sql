@@ -3,7 +3,8 @@ A run has one row that is its header, then rows for keys, then former rows. Sinc
 time in "since", the run wrote all that the key has; NULL stands for all time.
 */}}
 {{define "create journal"}}
-create table {{.Journal}} (run bigint, holds {{.Text}}, key_text {{.Text}}, since {{.TypeName .Clock}}, detail {{.Text}})
+create table {{.Journal}} (run bigint, holds {{.Text}}, key_text {{.Text}}, since {{.TypeName .Clock}}, detail {{.Text}}
+  {{- range .Slots}}, {{$.Quote .Name}} {{.Type}}{{end}})
 {{end}}
 
 {{define "note keys"}}
