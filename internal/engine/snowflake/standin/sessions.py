@@ -28,6 +28,8 @@ class Account:
         self.database = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
         self.database.execute(f'attach \':memory:\' as "{DATABASE}"; use "{DATABASE}"; {MACROS} {TABLES}')
         self.locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        # Two sessions may both create one table "if not exists", which in DuckDB is a conflict.
+        self.defining = threading.Lock()
         self.commits: Counter[str] = Counter()
         self.ids = itertools.count(1)
 
@@ -63,7 +65,8 @@ class Session:
             return Result()
         self.end(commit=not isinstance(tree, exp.Rollback))
         if isinstance(tree, (exp.Create, exp.Alter, exp.Drop, exp.Comment)) and tree.args.get("kind") != "SESSION":
-            self.define(tree)
+            with self.account.defining:
+                self.define(tree)
         return Result()
 
     def end(self, commit: bool) -> None:
