@@ -17,7 +17,8 @@ func TestMain(m *testing.M) {
 }
 
 func startServer(t *testing.T) *pgtest.Server {
-	return pgtest.Start(t, "wal_level=logical", "max_replication_slots=40", "max_wal_senders=40", "track_commit_timestamp=on")
+	return pgtest.Start(t, "wal_level=logical", "max_replication_slots=40", "max_wal_senders=40", "track_commit_timestamp=on",
+		"wal_writer_delay=100ms") // so that a commit which does not wait for the disk is flushed well within follow's patience
 }
 
 // onEachEngine gives the test a function that makes a place for histories.
@@ -47,6 +48,11 @@ func TestSource(t *testing.T) {
 	runScripts(t, startServer(t), "testdata/source", func(folder string) (string, error) { return folder + "/asof.duckdb", nil })
 }
 
+// The server frees a follower's slots a moment after that has gone.
+const awaitIdleSlots = `set statement_timeout = '1min'; do $$ begin
+  while exists (select from pg_replication_slots where active and database = current_database()) loop perform pg_sleep(0.01); end loop;
+end $$`
+
 // runScripts gives each a source database at $DB, and these commands:
 //
 //	source SQL       runs statements there
@@ -75,6 +81,7 @@ func runScripts(t *testing.T, server *pgtest.Server, folder string, newPlace fun
 				if err := ts.Exec("asof", append([]string{"follow", "--from", ts.Getenv("DB"), "--once"}, flags...)...); (err != nil) != fails {
 					ts.Fatalf("follow ended with %v", err)
 				}
+				ts.Check(server.Exec(t.Context(), ts.Getenv("DB_NAME"), awaitIdleSlots))
 			},
 			"rows": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(ts.Exec("asof", append([]string{"sql", "--format", "csv"}, args[:len(args)-1]...)...))

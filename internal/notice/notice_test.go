@@ -26,13 +26,14 @@ func send(ctx context.Context, environment map[string]string) error {
 }
 
 func TestWebhooks(t *testing.T) {
-	bodies := make(chan string, 9)
+	bodies, expire := make(chan string, 9), make(chan context.CancelCauseFunc, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		switch bodies <- string(body); r.URL.Path {
 		case "/secret/moved":
 			http.Redirect(w, r, "/secret", http.StatusTemporaryRedirect)
 		case "/secret/silent":
+			(<-expire)(context.DeadlineExceeded)
 			<-r.Context().Done()
 		case "/secret/flaky":
 			if len(bodies) == 1 {
@@ -53,9 +54,12 @@ func TestWebhooks(t *testing.T) {
 		{"ASOF_NOTIFY_SLACK", "/moved", "", 1, "refused", "ada@", "ASOF_NOTIFY_SLACK: the server answered 307 Temporary Redirect"},
 		{"ASOF_NOTIFY_SLACK", "/silent", "", 1, "refused", "ada@", "ASOF_NOTIFY_SLACK: the server did not answer in time"},
 	} {
-		ctx, cancel := context.WithTimeout(t.Context(), map[bool]time.Duration{true: time.Second, false: time.Minute}[c.path == "/silent"])
+		ctx, cancel := context.WithCancelCause(t.Context())
+		if c.path == "/silent" { // the time runs out once the post has arrived
+			expire <- cancel
+		}
 		err := send(ctx, map[string]string{c.variable: server.URL + "/secret" + c.path, "ASOF_NOTIFY_DETAIL": c.detail})
-		if cancel(); (err != nil) != (c.failure != "") || err != nil && err.Error() != c.failure || len(bodies) != c.posts {
+		if cancel(nil); (err != nil) != (c.failure != "") || err != nil && err.Error() != c.failure || len(bodies) != c.posts {
 			t.Errorf("%+v: %d posts, and %v", c, len(bodies), err)
 		}
 		for len(bodies) > 0 {

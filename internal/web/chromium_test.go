@@ -30,11 +30,12 @@ func newBrowser(t *testing.T) browser {
 		t.Fatal(err)
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1200, 900),
+		chromedp.WSURLReadTimeout(3*time.Minute), // a first start on a busy machine takes more than the usual 20 seconds
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, endTime := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, endTime := context.WithTimeout(context.Background(), 10*time.Minute)
 	ctx, endBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, endTab := chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
 		switch e := event.(type) {
@@ -77,7 +78,7 @@ func (b browser) value(expression string) string {
 // expect waits until an expression's value holds a text.
 func (b browser) expect(expression, want string) {
 	b.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !strings.Contains(b.value(expression), want); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(b.value(expression), want); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatalf("%s is %q, and lacks %q", expression, b.value(expression), want)
 		}

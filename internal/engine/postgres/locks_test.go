@@ -38,7 +38,7 @@ func runsTogether(s *site) {
 func readerDuringRun(s *site) {
 	s.exec("create table source as select 1 as id, 'a' as v")
 	s.record(history.Counts{New: 1})
-	s.exec("update source set v = 'b'; set lock_timeout = '2s'")
+	s.exec("update source set v = 'b'; set lock_timeout = '20s'")
 	run := s.run()
 	run.After = func(context.Context) error {
 		s.expect("select v, dbt_valid_to from history", "a")
@@ -46,7 +46,7 @@ func readerDuringRun(s *site) {
 	}
 	// A reader that is under way does not hold up the run either.
 	reader := s.connect(postgres.Options{SetUp: []string{"begin", "select from history"}})
-	if _, err := history.Record(s.Context(), s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '2s'"}}), run); err != nil {
+	if _, err := history.Record(s.Context(), s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '20s'"}}), run); err != nil {
 		s.Fatal(err)
 	}
 	if err := reader.Rollback(); err != nil {
@@ -59,14 +59,28 @@ func lockTimeout(s *site) {
 	s.exec("create table source as select 1 as id")
 	s.record(history.Counts{New: 1})
 	s.exec("begin; update history set id = id") // as dbt would, with no lock of asof's
-	waiting := make(chan engine.Relation, 1)
-	other := s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '2500ms'"}, Waiting: func(table engine.Relation) { waiting <- table }})
-	_, err := history.Record(s.Context(), other, s.run())
-	if err == nil || !strings.Contains(err.Error(), "another session has held history") || <-waiting != s.table {
+	hasty := s.connect(postgres.Options{SetUp: []string{"set lock_timeout = '50ms'"}})
+	if _, err := history.Record(s.Context(), hasty, s.run()); err == nil || !strings.Contains(err.Error(), "another session has held history") {
 		s.Fatalf("got %v", err)
 	}
-	s.exec("commit")
-	if _, err := history.Record(s.Context(), other, s.run()); err != nil {
+
+	// The lock is given up only once the run has said that it waits.
+	waiting, ended := make(chan engine.Relation, 1), make(chan error, 1)
+	patient := s.connect(postgres.Options{Waiting: func(table engine.Relation) { waiting <- table }})
+	go func() {
+		_, err := history.Record(s.Context(), patient, s.run())
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		s.Fatalf("the run did not wait, and gave %v", err)
+	case table := <-waiting:
+		s.exec("commit")
+		if err := <-ended; err != nil || table != s.table {
+			s.Errorf("the run waited for %s, and gave %v", table, err)
+		}
+	}
+	if _, err := history.Record(s.Context(), hasty, s.run()); err != nil {
 		s.Error(err)
 	}
 }

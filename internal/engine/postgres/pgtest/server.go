@@ -15,7 +15,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
-	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,11 +33,12 @@ type Server struct {
 	// Folder holds its data and is removed by Stop.
 	Folder string
 
-	programs string
-	settings []string
-	owner    *syscall.Credential
-	process  *exec.Cmd
-	ended    chan error
+	programs  string
+	settings  []string
+	owner     *syscall.Credential
+	process   *exec.Cmd
+	ended     chan error
+	databases atomic.Int64
 }
 
 // Launch starts a server with settings of the form name=value.
@@ -156,7 +157,7 @@ func (s *Server) Exec(ctx context.Context, database, statements string) error {
 
 // NewDatabase creates an empty database and returns its name.
 func (s *Server) NewDatabase(ctx context.Context) (string, error) {
-	name := "db_" + strings.ToLower(rand.Text()[:10])
+	name := fmt.Sprint("db_", s.databases.Add(1))
 	return name, s.Exec(ctx, "postgres", "create database "+name)
 }
 
