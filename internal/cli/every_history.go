@@ -13,48 +13,38 @@ import (
 	"asof/internal/project"
 )
 
-// everyHistory names a project's snapshots, taken or not, and the histories tracked in its target's
-// schema. Other schemas may be other people's there, so only without a project are they searched too.
-func (k *asker) everyHistory(ctx context.Context, session engine.Session) (names []string, err error) {
-	// A table that was only repaired has a ledger too, and so has one whose every run was undone.
-	hasNoRun := func(place engine.Relation) bool {
-		table, err := history.Open(ctx, session, place)
-		return err == nil && table.Last == nil
-	}
+// findHistories names a project's snapshots, taken or not, and the histories tracked in its target's schema.
+// Other schemas may be other people's there, so only without a project are they searched too.
+// Of the tracked histories that were dropped, it gives the places.
+func (k *asker) findHistories(ctx context.Context, session engine.Session) (names []string, dropped []engine.Relation, err error) {
+	var found history.Found
 	if k.project == nil {
-		all, err := history.ListAll(ctx, session, history.List)
-		for _, place := range slices.DeleteFunc(all, hasNoRun) {
-			names = append(names, place.String())
-		}
-		return names, err
+		found, err = history.FindAll(ctx, session)
+	} else {
+		found, err = history.Find(ctx, session)
 	}
-	tracked, err := history.List(ctx, session, engine.Relation{})
-	tracked = slices.DeleteFunc(tracked, func(name string) bool { return hasNoRun(engine.Relation{Name: name}) })
 	for _, n := range k.nodes() {
 		if n.Kind == project.Snapshot {
 			names = append(names, n.Name)
-			tracked = slices.DeleteFunc(tracked, func(name string) bool { return name == n.Name || name == n.Relation.Place().Name })
+			isOwn := func(place engine.Relation) bool { return strings.EqualFold(place.Name, n.Relation.Place().Name) }
+			found.Kept = slices.DeleteFunc(found.Kept, func(place engine.Relation) bool { return isOwn(place) || place.Name == n.Name })
+			found.Dropped = slices.DeleteFunc(found.Dropped, isOwn)
 		}
 	}
 	slices.Sort(names)
-	return append(names, tracked...), err
+	for _, place := range found.Kept {
+		// A table that was only repaired has a ledger too, and so has one whose every run was undone.
+		if table, unreadable := history.Open(ctx, session, place); unreadable != nil || table.Last != nil {
+			names = append(names, place.String())
+		}
+	}
+	return names, found.Dropped, err
 }
 
-// droppedHistories are the tracked ones whose ledger is left, in the places that everyHistory searches.
-func (k *asker) droppedHistories(ctx context.Context, session engine.Session) (places []engine.Relation, err error) {
-	if k.project == nil {
-		return history.ListAll(ctx, session, history.ListDropped)
-	}
-	names, err := history.ListDropped(ctx, session, engine.Relation{})
-	for _, name := range names {
-		isSnapshot := func(n *project.Node) bool {
-			return n.Kind == project.Snapshot && strings.EqualFold(n.Relation.Place().Name, name)
-		}
-		if !slices.ContainsFunc(k.nodes(), isSnapshot) {
-			places = append(places, engine.Relation{Name: name})
-		}
-	}
-	return places, err
+// everyHistory leaves out those that were dropped.
+func (k *asker) everyHistory(ctx context.Context, session engine.Session) ([]string, error) {
+	names, _, err := k.findHistories(ctx, session)
+	return names, err
 }
 
 // snapshot finds the project's snapshot that a table belongs to, or nil.
@@ -69,12 +59,8 @@ func (k *asker) snapshot(name string) *project.Node {
 
 var errNoHistory = errors.New("asof has recorded no history here, and no project names one; begin one with 'asof track', or name a table")
 
-// eachHistory visits every history, each with the session in its first zone. It fails if there is none.
-func (k *asker) eachHistory(ctx context.Context, session engine.Session, visit func(name string)) error {
-	names, err := k.everyHistory(ctx, session)
-	if err != nil {
-		return err
-	}
+// eachHistory visits some histories, each with the session in its first zone. It fails if there is none.
+func eachHistory(ctx context.Context, session engine.Session, names []string, visit func(name string)) error {
 	if len(names) == 0 {
 		return wrongCall{errNoHistory}
 	}

@@ -92,21 +92,21 @@ func (w *watcher) run(ctx context.Context, args []string) error {
 
 // checkAll takes a history that cannot be read as one more thing that is wrong.
 func (w *watcher) checkAll(ctx context.Context, session engine.Session) (checkups []checkup, err error) {
-	dropped, err := w.droppedHistories(ctx, session)
+	names, dropped, err := w.findHistories(ctx, session)
 	if err != nil {
 		return nil, err
 	}
 	for _, place := range dropped {
 		checkups = append(checkups, checkup{name: place.String(), Health: health.OfDropped(place)})
 	}
-	err = w.eachHistory(ctx, session, func(name string) {
+	err = eachHistory(ctx, session, names, func(name string) {
 		c, err := w.check(ctx, session, name)
 		if err != nil {
 			c.Health = &health.Health{Concerns: []health.Concern{{Kind: "unreadable", State: health.Wrong, Message: "it cannot be read", Detail: err.Error()}}}
 		}
 		checkups = append(checkups, c)
 	})
-	if errors.Is(err, errNoHistory) && dropped != nil {
+	if errors.Is(err, errNoHistory) && len(dropped) > 0 {
 		err = nil
 	}
 	return checkups, err

@@ -80,7 +80,11 @@ func (v *verifier) run(ctx context.Context, args []string) (err error) {
 
 // verifyAll goes on after a table that it cannot read.
 func (v *verifier) verifyAll(ctx context.Context, session engine.Session) error {
-	return v.eachHistory(ctx, session, func(name string) {
+	names, err := v.everyHistory(ctx, session)
+	if err != nil {
+		return err
+	}
+	return eachHistory(ctx, session, names, func(name string) {
 		if table, _, err := v.presentSettings(ctx, session, name); err == nil && !table.Exists() && !table.Has(history.Ledger) {
 			v.say("%s has not been taken yet", name)
 		} else if err := v.verify(ctx, session, name); err != nil && ctx.Err() == nil {

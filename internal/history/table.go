@@ -55,19 +55,6 @@ func Open(ctx context.Context, session engine.Session, name engine.Relation) (*T
 	return t, t.readLedger(ctx)
 }
 
-// List returns the names of the histories with a ledger in the schema of beside.
-func List(ctx context.Context, session engine.Session, beside engine.Relation) ([]string, error) {
-	entries, err := session.Relations(ctx, beside)
-	var names []string
-	for _, entry := range entries {
-		if slices.Contains(entries, engine.Entry{Name: Ledger.Of(entry.Name)}) {
-			names = append(names, entry.Name)
-		}
-	}
-	slices.Sort(names)
-	return names, err
-}
-
 // Exists reports whether the table has been created.
 func (t *Table) Exists() bool { return len(t.Columns) > 0 }
 
