@@ -11,6 +11,7 @@ builds:
     env: [CGO_ENABLED=1, CC=x86_64-linux-gnu-gcc, CXX=x86_64-linux-gnu-g++]
     main: ./cmd/asof
     flags: [-trimpath, -buildvcs=true] # which gives --version the tag
+    tags: [minicore_disabled] # Snowflake's driver would unpack and load a library of its own at each start
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
@@ -35,7 +36,7 @@ builds:
     env: [CGO_ENABLED=1, CC=x86_64-w64-mingw32-gcc, CXX=x86_64-w64-mingw32-g++]
 
 archives:
-  - files: [LICENSE, README.md, CHANGELOG.md, docs, examples]
+  - files: [LICENSE, README.md, CHANGELOG.md, docs, examples, dbt/dbt_project.yml, dbt/macros] # the examples name the package
     wrap_in_directory: true
     format_overrides:
       - goos: windows

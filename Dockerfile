@@ -3,7 +3,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN go build -trimpath -ldflags '-s -w' -o /asof ./cmd/asof
+RUN go build -tags minicore_disabled -trimpath -ldflags '-s -w' -o /asof ./cmd/asof
 
 # DuckDB needs glibc and libstdc++, and 'asof deps' needs git.
 FROM debian:bookworm-slim

@@ -34,8 +34,9 @@ type question func(h *query.History, out *report.Sections) (remark string, err e
 func (a *app) newAsker(command *cobra.Command) *asker {
 	k, flags := &asker{app: a}, command.Flags()
 	a.formatFlag(command)
-	flags.StringArrayVar(&k.key, "key", nil, "key `COLUMN` of a table that asof has not recorded (repeatable)")
-	flags.StringVar(&k.layout.ValidFrom, "valid-from", "", "`COLUMN` with a version's start, in a table that other SQL keeps (default valid_from)")
+	defer section(flags, foreignSection)()
+	flags.StringArrayVar(&k.key, "key", nil, "`COLUMN` that tells rows apart (repeatable)")
+	flags.StringVar(&k.layout.ValidFrom, "valid-from", "", "`COLUMN` with a version's start (default valid_from)")
 	flags.StringVar(&k.layout.ValidTo, "valid-to", "", "`COLUMN` with a version's end (default valid_to)")
 	flags.StringVar(&k.layout.OpenEnd, "open-end", "", "an end at or after this `TIME` means none, as NULL does (default 2099-12-31)")
 	flags.StringVar(&k.layout.InclusiveEnd, "inclusive-end", "", "a version holds through the `UNIT` of its end: day, second, millisecond or microsecond")
@@ -207,15 +208,4 @@ func findTable(ctx context.Context, session engine.Session, name string, alsoKno
 		return nil, err
 	}
 	return nil, fmt.Errorf("there is no history named %q; %s", name, suggest.Hint(name, append(alsoKnown, known...)))
-}
-
-func parseMoments(texts ...string) ([]history.Moment, error) {
-	moments := make([]history.Moment, len(texts))
-	for i, text := range texts {
-		var err error
-		if moments[i], err = history.ParseMoment(text); err != nil {
-			return nil, wrongCall{err}
-		}
-	}
-	return moments, nil
 }

@@ -17,7 +17,7 @@ func (a *app) atCommand() *cobra.Command {
 	}
 	asker := a.newAsker(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		at, err := parseMoments(args[0])
+		at, err := timesAround(command, args, 1)
 		if err != nil {
 			return err
 		}

@@ -37,16 +37,6 @@ func (a *app) teachCompletion(command *cobra.Command) {
 	}
 }
 
-// argumentName reads a usage such as "join FACTS HISTORY...". It is empty past the last argument.
-func argumentName(usage string, position int) string {
-	usage, _, _ = strings.Cut(strings.NewReplacer("[", "", "]", "").Replace(usage), " -")
-	names := strings.Fields(usage)[1:]
-	if last := len(names) - 1; position > last && (last < 0 || !strings.HasSuffix(names[last], "...")) {
-		return ""
-	}
-	return strings.TrimSuffix(names[min(position, len(names)-1)], "...")
-}
-
 // historyNames has none if anything fails, since a shell has no place for a message.
 func (a *app) historyNames(ctx context.Context) (names []string) {
 	ctx, cancel := context.WithTimeout(ctx, completionPatience)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"regexp"
@@ -24,6 +25,7 @@ type databaseFlags struct {
 }
 
 func (f *databaseFlags) register(flags *pflag.FlagSet) {
+	defer section(flags, databaseSection)()
 	flags.StringVar(&f.path, "db", "", "DuckDB `FILE`, or postgres:// or trino:// URL, of the histories (ASOF_DB; default "+defaultDatabase+")")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "spill to disk past this `SIZE`, such as 2GB (ASOF_MEMORY_LIMIT; default 80% of RAM)")
 }
@@ -67,6 +69,9 @@ func (a *app) openDatabase(ctx context.Context, how access) (engine.Database, er
 			return nil, err
 		}
 		return p.Target.Connect(ctx, a.access(how.onlyReads()))
+	}
+	if flag := a.projectFlags.choosesDatabase; flag != "" {
+		return nil, fmt.Errorf("--%s chooses a database from a dbt project's profile, and no project is in use here; name one with --project-dir, or use --db alone", flag)
 	}
 	return a.openFile(ctx, how)
 }

@@ -15,10 +15,11 @@ import (
 
 func (a *app) debugCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "debug",
-		Short: "Check a dbt project, its profile and its connection",
-		Args:  takes(0, 0),
-		RunE:  func(command *cobra.Command, _ []string) error { return a.debug(command.Context()) },
+		Use:     "debug",
+		Short:   "Check a dbt project, its profile and its connection",
+		Example: "  asof debug\n  asof debug --target prod",
+		Args:    takes(0, 0),
+		RunE:    func(command *cobra.Command, _ []string) error { return a.debug(command.Context()) },
 	}
 }
 

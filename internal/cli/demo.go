@@ -53,10 +53,8 @@ FOLDER must be new or empty. Nothing outside it is touched.`,
 
 func (a *app) runDemo(ctx context.Context, dir string, seed uint64) error {
 	started, done := time.Now(), 0
-	progress := report.NewProgress(a.stderr, demo.Steps()+2)
-	defer progress.Hide()
 	begin := func(step string) {
-		progress.Show(done, step)
+		a.progress.Step(step, done, demo.Steps()+2)
 		done++
 	}
 
@@ -85,7 +83,6 @@ func (a *app) runDemo(ctx context.Context, dir string, seed uint64) error {
 	if err := writePage(demoPage, func(page io.Writer) error { return web.WriteDemo(page, scores, measured) }); err != nil {
 		return err
 	}
-	progress.Hide()
 	if err := scores.Print(report.NewSections(a.format, a.stdout)); err != nil {
 		return err
 	}

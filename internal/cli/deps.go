@@ -16,7 +16,8 @@ func (a *app) depsCommand() *cobra.Command {
 		Short: "Install a dbt project's packages",
 		Long: `Install the packages of packages.yml from folders and git repositories.
 A hub package comes from its repository under ASOF_GIT_HOST (default ` + deps.DefaultGitHost + `).`,
-		Args: takes(0, 0),
+		Example: "  asof deps\n  asof deps --upgrade",
+		Args:    takes(0, 0),
 	}
 	upgrade := command.Flags().Bool("upgrade", false, "take the newest versions that fit, not those of package-lock.yml")
 	command.RunE = func(command *cobra.Command, _ []string) error {

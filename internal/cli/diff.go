@@ -11,12 +11,12 @@ func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "diff TABLE TIME1 TIME2",
 		Short:   "Show the keys added, changed and deleted between two times",
-		Example: "  asof diff accounts 2026-01-01 2026-03-01\n  asof diff accounts 2026-01-01 now --format json",
+		Example: "  asof diff accounts 2026-01-01 now\n  asof diff accounts 2026-01-01 2026-03-01 --format json",
 		Args:    takes(3, 3),
 	}
 	asker := a.newAsker(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		times, err := parseMoments(args[1:]...)
+		times, err := timesAround(command, args, 0)
 		if err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func (k *asker) snapshot(name string) *project.Node {
 	return nil
 }
 
-var errNoHistory = errors.New("asof has recorded no history here, and no project names one; begin one with 'asof track', or name a table")
+var errNoHistory = errors.New("no history is recorded here, and no project names one; begin one with 'asof track', or name a table")
 
 // eachHistory visits some histories, each with the session in its first zone. It fails if there is none.
 func eachHistory(ctx context.Context, session engine.Session, names []string, visit func(name string)) error {

@@ -51,7 +51,7 @@ func (j *joiner) validate(names []string) error {
 	case histories > 1 && j.allowed != nil && slices.Contains(query.Causes(), lastWord):
 		return fmt.Errorf("write the causes after an equals sign: --allow-unmatched=%s", names[histories-1])
 	case j.time == nil:
-		return errors.New("name the facts' time with --time")
+		return errors.New("name the facts' time with --time: the column that says when each happened")
 	case len(j.time) > 1 && len(j.time) != histories:
 		return errors.New("give --time once, or once for each history")
 	case histories > 1 && j.on != nil && len(j.on) != histories:
@@ -93,10 +93,13 @@ func (j *joiner) run(ctx context.Context, how access, args []string, work func(q
 		tallies, err = work(facts, j.lookups(histories))
 		return err
 	})
-	if err != nil {
-		return err
+	switch {
+	case err == nil:
+		return j.judge(tallies)
+	case facts.File == nil && facts.Query == "" && isFile(args[1]):
+		return fmt.Errorf("%w\nThe facts come first, so perhaps you meant: %s %s", err, args[1], args[0])
 	}
-	return j.judge(tallies)
+	return err
 }
 
 func (j *joiner) lookups(histories []*query.History) []query.Lookup {

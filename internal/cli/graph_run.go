@@ -27,6 +27,7 @@ type graphRun struct {
 	rows  *report.Rows
 	// printErr is the first failure to print a row.
 	printErr error
+	finished int
 }
 
 func (a *app) newGraphRun(command *cobra.Command, kinds ...project.Kind) *graphRun {
@@ -75,6 +76,7 @@ func (g *graphRun) run(ctx context.Context, flags *pflag.FlagSet) error {
 	g.options.Access, g.options.Finished, g.options.NoResults = g.access(false), g.printResult, !g.projectFlags.writeJSON
 	g.options.WarnError = g.projectFlags.warnError
 	g.rows = report.NewRows(g.format, g.stdout)
+	g.progress.Step("nodes", 0, len(g.options.Nodes))
 	results, err := build.Run(ctx, p, g.options)
 	if errors.As(err, new(build.NoConnection)) {
 		return wrongCall{err}
@@ -113,6 +115,10 @@ func (a *app) warnOfBroken(n *project.Node) {
 
 func (g *graphRun) printResult(result build.Result) {
 	n := result.Node
+	if n.Kind != project.Operation {
+		g.finished++
+	}
+	g.progress.Step("nodes", g.finished, len(g.options.Nodes))
 	heading := n.Materialized() + " " + n.Relation.Place().String()
 	if !n.Kind.IsBuilt() || g.options.CompileOnly {
 		heading = strings.ReplaceAll(string(n.Kind), "_", " ") + " " + n.Label()

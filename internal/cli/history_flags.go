@@ -9,6 +9,7 @@ import (
 
 // historyFlags adds the flags for a history's settings, but for its key and name. Call read once they are parsed.
 func historyFlags(flags *pflag.FlagSet, o *track.Options) (read func()) {
+	endSection := section(flags, settingsSection)
 	var updatedAt, currentTable string
 	var backdate, indexes bool
 	typed := map[history.ColumnType]*[]string{}
@@ -36,6 +37,7 @@ func historyFlags(flags *pflag.FlagSet, o *track.Options) (read func()) {
 	flags.StringVar(&o.ExpectEvery, "expect-every", "", "`LENGTH` of time between runs, such as '1 day', after which status calls one overdue")
 	undoRuns := flags.Int64("undo-runs", history.DefaultUndoRuns, "`NUMBER` of runs that undo can take back; 0 keeps no journal")
 	flags.BoolVar(&indexes, "indexes", false, "on PostgreSQL, index the history by key and time (default if asof creates it)")
+	endSection()
 	flags.BoolVar(&o.AllowMassDelete, "allow-mass-delete", false, "let this call delete more than --max-deletes, or everything")
 	flags.BoolVar(&o.AllowOverwrite, "allow-overwrite", false, "let a column's new type overwrite what its former type recorded")
 	return func() {

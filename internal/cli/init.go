@@ -44,7 +44,7 @@ SOURCE is a CSV, JSON or Parquet file, a table in --db, or a history that track 
 	flags.StringArrayVar(&o.Key, "key", nil, "`COLUMN` that tells rows apart (repeatable); a history has its own, and on PostgreSQL so has a table with a primary key")
 	flags.StringVar(&updatedAt, "updated-at", "", "`COLUMN` that says when a row changed")
 	flags.StringVar(&o.As, "as", "", "`NAME` of the snapshot")
-	flags.StringVar(&next, "table", "", "`TABLE` from which a history on PostgreSQL goes on, if not the one that track read")
+	flags.StringVar(&next, "table", "", "`NAME` of the table from which a history on PostgreSQL goes on, if not the one that track read")
 	return command
 }
 

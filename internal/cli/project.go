@@ -16,15 +16,18 @@ type projectFlags struct {
 	project.Options
 	quiet, warnError, writeJSON bool
 	indirectSelection           string
+	// choosesDatabase is a flag of the command line that only a project's profile can follow.
+	choosesDatabase string
 }
 
 func (f *projectFlags) register(flags *pflag.FlagSet) {
+	defer section(flags, projectSection)()
 	flags.StringVar(&f.Dir, "project-dir", "", "`FOLDER` of the dbt project (DBT_PROJECT_DIR; default the nearest one)")
 	flags.StringVar(&f.ProfilesDir, "profiles-dir", "", "`FOLDER` of profiles.yml (DBT_PROFILES_DIR; default this one, else ~/.dbt)")
 	flags.StringVar(&f.Profile, "profile", "", "`NAME` of the profile (DBT_PROFILE; default the project's)")
 	flags.StringVarP(&f.Target, "target", "t", "", "`NAME` of the profile's target (DBT_TARGET)")
 	flags.StringVar(&f.Vars, "vars", "", "the project's variables as `YAML`, such as '{start: 2026-01-01}'")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no line for a node that succeeds (DBT_QUIET)")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress, and no line for a node that succeeds (DBT_QUIET)")
 	flags.BoolVarP(&f.FailFast, "fail-fast", "x", false, "stop at the first failure (DBT_FAIL_FAST)")
 	flags.BoolVar(&f.warnError, "warn-error", false, "fail on a warning (DBT_WARN_ERROR)")
 	flags.BoolVar(&f.writeJSON, "write-json", true, "")
@@ -98,6 +101,11 @@ func (a *app) access(readOnly bool) profile.Access {
 func (a *app) prepare(command *cobra.Command) error {
 	// Templates know a command by dbt's name for it.
 	a.projectFlags.Command = cmp.Or(map[string]string{"ls": "list", "mutate": "run"}[command.Name()], command.Name())
+	for _, name := range words("target profile") {
+		if command.Flags().Changed(name) {
+			a.projectFlags.choosesDatabase = name
+		}
+	}
 	if err := readEnvironment(command.Flags()); err != nil {
 		return wrongCall{err}
 	}

@@ -8,6 +8,7 @@ import (
 
 // readingFlags settle what a file leaves open, for every command that reads one.
 func readingFlags(flags *pflag.FlagSet, types *[]string, reading *source.Options) {
+	defer section(flags, readingSection)()
 	flags.StringArrayVar(types, "type", nil, "`COLUMN=TYPE`: text, integer, decimal, float, boolean, date or timestamp (repeatable)")
 	flags.StringArrayVar(&reading.Null, "null", nil, "`TEXT` that means no value, such as N/A (repeatable)")
 	flags.StringVar(&reading.Dates, "dates", "", "`ORDER` of a date such as 01/02/2026: dmy or mdy")

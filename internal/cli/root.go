@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,6 +20,7 @@ import (
 	"asof/internal/project"
 	"asof/internal/project/profile"
 	"asof/internal/report"
+	"asof/internal/source"
 )
 
 // The exit statuses, which are dbt's.
@@ -37,8 +40,9 @@ type app struct {
 	// project is set once it is open.
 	project *project.Project
 	// redact hides secrets from all that is printed but rows.
-	redact func(string) string
-	alarm  alarm
+	redact   func(string) string
+	alarm    alarm
+	progress *report.Progress
 }
 
 // Main runs the command that the process was called with, and returns its exit status.
@@ -46,16 +50,21 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	a := &app{stdin: interruptible(ctx, os.Stdin), stdout: os.Stdout, stderr: os.Stderr, format: report.Table, redact: profile.Redactor(nil)}
+	a := newApp(interruptible(ctx, os.Stdin), os.Stdout, os.Stderr)
 
-	started := false
+	started, endProgress := false, func() {}
 	root := a.root()
-	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		started = true
 		a.armAlarm(command)
-		return a.prepare(command)
+		err := a.prepare(command)
+		if !a.projectFlags.quiet && !waitsForPeople(command, args) {
+			endProgress = a.progress.Start(command.CommandPath())
+		}
+		return err
 	}
 	command, err := root.ExecuteContextC(ctx)
+	endProgress()
 	switch {
 	case err == nil:
 		return statusDone
@@ -74,21 +83,44 @@ func Main() int {
 	return statusFailed
 }
 
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
+	progress := report.NewProgress(stderr)
+	return &app{stdin: stdin, stdout: progress.Around(stdout), stderr: progress.Around(stderr), progress: progress, format: report.Table, redact: profile.Redactor(nil)}
+}
+
+// waitsForPeople reports that a silence is no sign of work: the command runs until it is stopped, or someone may be typing, as git's password.
+func waitsForPeople(command *cobra.Command, args []string) bool {
+	return slices.Contains(words("serve follow deps "+cobra.ShellCompRequestCmd), command.Name()) ||
+		slices.Contains(args, source.StandardInput) && report.IsTerminal(os.Stdin)
+}
+
 func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "asof",
-		Short: "Keep the history of changing tables",
-		Example: `  asof track accounts-*.csv --key account_id
+		Short: "Keep the history of changing tables, and join facts to the version of their time",
+		Example: `  asof demo
+  asof track accounts-*.csv --key account_id
   asof log accounts 1002
   asof at 2026-02-15 accounts`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		Args:          explainUnknownCommand,
+		RunE:          func(root *cobra.Command, _ []string) error { return root.Help() },
 	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if command == root { // the flag may be right for the command that was meant
+			return cmp.Or(explainUnknownCommand(root, root.Flags().Args()), err)
+		}
+		return err
+	})
+	root.SetUsageFunc(func(command *cobra.Command) error { return writeUsage(command.OutOrStdout(), command) })
+	root.Flags().SortFlags = false
 	a.database.register(root.PersistentFlags())
 	a.projectFlags.register(root.PersistentFlags())
 	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
 			command.GroupID = title
 			command.Flags().SortFlags = false
@@ -137,18 +169,5 @@ func (a *app) print(format string, args ...any) {
 }
 
 func (a *app) formatFlag(command *cobra.Command) {
-	command.Flags().Var(&a.format, "format", "table, csv or json")
+	command.Flags().Var(&a.format, "format", "`FORMAT` of the rows: table, csv or json")
 }
-
-// takes checks the number of arguments, and names them if it is wrong.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
-			return fmt.Errorf("got %s for: asof %s", report.Counted(int64(len(args)), "argument"), command.Use)
-		}
-		return nil
-	}
-}
-
-// anyNumber is the most arguments of a command that has no limit.
-const anyNumber = -1

@@ -44,6 +44,7 @@ func (m manyWords) Set(text string) error {
 func newSelectionFlags(command *cobra.Command) *selectionFlags {
 	s, flags := new(selectionFlags), command.Flags()
 	flags.SetNormalizeFunc(dbtSpellings)
+	defer section(flags, selectionSection)()
 	flags.VarP(manyWords{s, flags, &s.request.Select}, "select", "s", "`NODES` to work on, such as +orders tag:daily")
 	flags.Var(manyWords{s, flags, &s.request.Exclude}, "exclude", "`NODES` to leave out")
 	flags.StringVar(&s.request.Selector, "selector", "", "`NAME` of an entry in selectors.yml")

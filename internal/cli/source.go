@@ -16,10 +16,11 @@ func (a *app) sourceCommand() *cobra.Command {
 		Short:   "Check the age of each source's latest row",
 		Example: "  asof source freshness\n  asof source freshness --select source:app",
 	}
+	freshness.Flags().SortFlags = false
 	g := a.newGraphRun(freshness, project.Source)
 	g.options.Freshness = true
 	freshness.Flags().StringVarP(&g.options.Output, "output", "o", "", "`FILE` for the results (default target/sources.json)")
-	command := &cobra.Command{Use: "source", Short: "Check that a dbt project's sources are fresh", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "source", Short: "Check that a dbt project's sources are fresh", Example: freshness.Example, Args: cobra.NoArgs}
 	command.RunE = func(*cobra.Command, []string) error { return wrongCallf("did you mean 'asof source freshness'?") }
 	command.AddCommand(freshness)
 	return command

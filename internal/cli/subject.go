@@ -22,6 +22,7 @@ type checker struct {
 
 func (a *app) newChecker(command *cobra.Command) *checker {
 	c := &checker{asker: a.newAsker(command)}
+	defer section(command.Flags(), foreignSection)()
 	command.Flags().StringVar(&c.isCurrent, "is-current", "", "`COLUMN` or condition that marks the current version (default is_current)")
 	command.Flags().StringVar(&c.deletes, "deletes", "", "`MODE` in which the table records a delete: invalidate, new_record or ignore")
 	return c

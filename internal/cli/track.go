@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,6 +34,8 @@ Flags are remembered with the table, so later runs need none.`,
 			"  asof track --from postgres://reader@db.example.com/app --table public.accounts --key id",
 		Args: func(command *cobra.Command, paths []string) error {
 			switch {
+			case len(paths) > 0 && postgres.IsURL(paths[0]):
+				return errors.New("to read a live table, give the server with --from and the table with --table; to keep the history there, use --db")
 			case server == source.Server{}:
 				return takes(1, anyNumber)(command, paths)
 			case !postgres.IsURL(server.URL) || len(paths) > 0:
@@ -59,7 +64,7 @@ Flags are remembered with the table, so later runs need none.`,
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&o.Key, "key", nil, "`COLUMN` that tells rows apart (repeatable); needed on the first run")
-	flags.StringVar(&o.As, "as", "", "`NAME` of the table")
+	flags.StringVar(&o.As, "as", "", "`NAME` of the history (default the file's or the table's)")
 	flags.StringVar(&at, "at", "", "`TIME` of the extract (default the date in the file's name, else now)")
 	flags.StringVar(&o.AtColumn, "at-column", "", "`COLUMN` that dates each row of an archive of many extracts")
 	flags.BoolVar(&o.Partial, "partial", false, "the extract has only some keys, so a missing one is not deleted")
@@ -107,7 +112,6 @@ func (a *app) track(ctx context.Context, extracts []track.Extract, options track
 	}
 	runs := a.newRunPrinter(options.DryRun)
 	err = a.withSession(ctx, how, func(session engine.Session) error {
-		progress := report.NewProgress(a.stderr, len(extracts))
 		// A dry run cannot show an extract that comes after one it did not record.
 		pending := map[engine.Relation]bool{}
 		for i, extract := range extracts {
@@ -115,12 +119,14 @@ func (a *app) track(ctx context.Context, extracts []track.Extract, options track
 				a.say("%s: not compared, because it follows an extract that is not recorded yet", extract.Path)
 				continue
 			}
-			progress.Show(i, extract.Path)
+			a.progress.Step(filepath.Base(extract.Path), i, len(extracts))
 			began := time.Now()
 			result, err := track.Record(ctx, session, extract, options)
-			progress.Hide()
 			if err != nil {
 				a.raiseRun(extract.Table.String(), isRefusal(err), err.Error())
+				if isDebezium(extract.Path) {
+					err = fmt.Errorf("%w\nThe file holds Debezium's change events, which 'asof apply' records", err)
+				}
 				return withUnread(err, len(extracts)-i-1)
 			}
 			pending[extract.Table] = options.DryRun && !result.Repeated
@@ -138,4 +144,12 @@ func withUnread(err error, later int) error {
 		return err
 	}
 	return fmt.Errorf("%w\nIt was not recorded, and neither was what follows it (%s)", err, report.Counted(int64(later), "file"))
+}
+
+func isDebezium(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !strings.Contains(filepath.Base(path), "json") {
+		return false
+	}
+	log, err := source.OpenChangeLog([]string{path}, nil, source.How{})
+	return err == nil && log.Close() == nil && log.IsDebezium()
 }

@@ -54,7 +54,7 @@ func NewRows(format Format, out io.Writer) *Rows {
 	r := &Rows{format: format, out: bufio.NewWriterSize(out, 64<<10)}
 	switch format {
 	case CSV:
-		r.encoder = newCSVEncoder(r.out, isTerminal(out))
+		r.encoder = newCSVEncoder(r.out, IsTerminal(out))
 	case JSON:
 		r.encoder = &jsonEncoder{out: r.out}
 	default:

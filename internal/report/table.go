@@ -29,7 +29,7 @@ type tableEncoder struct {
 }
 
 func newTableEncoder(out *bufio.Writer, terminal io.Writer) *tableEncoder {
-	style := lipgloss.NewRenderer(terminal).NewStyle().Bold(true)
+	style := lipgloss.NewRenderer(beneath(terminal)).NewStyle().Bold(true)
 	return &tableEncoder{out: out, heading: style, marking: style.Foreground(lipgloss.Color("3"))}
 }
 
