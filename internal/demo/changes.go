@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"asof/internal/engine"
@@ -47,35 +45,13 @@ func applyChanges(ctx context.Context, to engine.Session) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, changes.Close()) }()
-	db, err := duckdb.Open(ctx, duckdb.InMemory, duckdb.Options{})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	session, err := db.Session(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, session.Close()) }()
-	if _, err := track.Apply(ctx, session, changes, options); err != nil {
-		return err
-	}
-	return copyHistory(ctx, session, to)
-}
-
-func copyHistory(ctx context.Context, from, to engine.Session) (err error) {
-	folder, err := os.MkdirTemp("", "asof-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	dump, err := from.Export(ctx, "select * from accounts", filepath.Join(folder, "dump"), to.Name())
-	if err != nil {
-		return err
-	}
-	query, _, err := to.Import(ctx, dump, engine.Relation{}, "history")
-	if err == nil {
-		_, err = to.Exec(ctx, "create temp table accounts_from_log as "+query)
-	}
-	return err
+	return duckdb.WithMemory(ctx, func(own engine.Session) error {
+		if _, err := track.Apply(ctx, own, changes, options); err != nil {
+			return err
+		}
+		return engine.Transfer(ctx, own, to, "select * from accounts", "history", func(query, _ string) error {
+			_, err := to.Exec(ctx, "create temp table accounts_from_log as "+query)
+			return err
+		})
+	})
 }

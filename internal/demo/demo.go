@@ -107,3 +107,17 @@ func run(ctx context.Context, options project.Options, how build.Options, kinds 
 	}
 	return results, errors.Join(err, ctx.Err())
 }
+
+func withSession(ctx context.Context, work func(engine.Session) error) (err error) {
+	db, err := connect(ctx, profile.Access{ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	session, err := db.Session(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	return work(session)
+}

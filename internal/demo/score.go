@@ -4,11 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"errors"
 	"fmt"
 
 	"asof/internal/engine"
-	"asof/internal/project/profile"
 )
 
 //go:embed score.sql
@@ -104,20 +102,6 @@ func withTruth(ctx context.Context, work func(engine.Session) error) error {
 		}
 		return work(session)
 	})
-}
-
-func withSession(ctx context.Context, work func(engine.Session) error) (err error) {
-	db, err := connect(ctx, profile.Access{ReadOnly: true})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	session, err := db.Session(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, session.Close()) }()
-	return work(session)
 }
 
 func (r *Report) read(ctx context.Context, session engine.Session) (err error) {

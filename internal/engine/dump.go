@@ -24,13 +24,18 @@ type Dump struct {
 
 // ExportByStream is Session.Export for an engine that writes no such file itself.
 func ExportByStream(ctx context.Context, s Session, query, path string) (*Dump, error) {
+	return WriteDump(path, func(out Sink) error { return s.Stream(ctx, query, out) })
+}
+
+// WriteDump makes a dump of the rows that fill delivers.
+func WriteDump(path string, fill func(Sink) error) (*Dump, error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
 	out := &dumpWriter{Writer: bufio.NewWriterSize(file, 1<<20), dump: &Dump{Path: path},
 		escape: strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)}
-	if err = s.Stream(ctx, query, out); err == nil {
+	if err = fill(out); err == nil {
 		err = out.Flush()
 	}
 	return out.dump, errors.Join(err, file.Close())

@@ -41,6 +41,8 @@ type Health struct {
 // GrowthDays is how far back growth is measured, and mishaps are remembered.
 const GrowthDays = 30
 
+func (h *Health) recentSince() time.Time { return h.Now.AddDate(0, 0, -GrowthDays) }
+
 // Hole is a time between two runs. What changed twice within it is lost.
 type Hole struct{ From, To time.Time }
 
@@ -114,7 +116,7 @@ func Check(ctx context.Context, session engine.Session, table *history.Table, se
 		return h, nil
 	}
 	h.Versions, h.OpenVersions = table.Last.Versions, table.Last.OpenVersions
-	before, err := versionsAt(ctx, session, table, now.AddDate(0, 0, -GrowthDays))
+	before, err := versionsAt(ctx, session, table, h.recentSince())
 	h.Growth = h.Versions - before
 	return h, err
 }

@@ -41,7 +41,7 @@ func (r Run) lookedAt() time.Time {
 	return r.WrittenAt
 }
 
-func (h *Health) isRecent(r Run) bool { return r.WrittenAt.After(h.Now.AddDate(0, 0, -GrowthDays)) }
+func (h *Health) isRecent(r Run) bool { return r.WrittenAt.After(h.recentSince()) }
 
 func when(t time.Time) string { return history.FormatTime(t.Truncate(time.Second)) }
 
@@ -61,8 +61,10 @@ func (h *Health) judgeSilence(looks []Run, rhythm history.Rhythm) {
 	if h.Holes == nil {
 		return
 	}
-	latest := h.Holes[len(h.Holes)-1]
-	which := map[bool]string{true: ", the latest"}[len(h.Holes) > 1]
+	latest, which := h.Holes[len(h.Holes)-1], ""
+	if len(h.Holes) > 1 {
+		which = ", the latest"
+	}
 	h.note(Warning, "holes", "%s in the history%s from %s to %s (%s); an extract of that time would fill it, with --at",
 		report.Many(int64(len(h.Holes)), "hole"), which, when(latest.From), when(latest.To), between(latest.From, latest.To))
 }
@@ -113,14 +115,18 @@ func (h *Health) judgeSurges(extracts []Run) {
 			return
 		}
 		before := extracts[max(0, i-runsCompared):i]
-		acted := sorted(before, func(r Run) int64 { return r.Acted() })
+		acted := sorted(before, Run.Acted)
 		usual, busiest := acted[len(acted)/2], acted[len(acted)-1]
-		if run.Acted() >= leastSurge && run.Acted() > timesMedian*usual && run.Acted() > timesBusiest*busiest {
-			h.note(map[bool]State{true: Wrong, false: Warning}[isLast], "surge",
-				"the run at %s changed %s, and a run usually changes %d; if the source was wrong, 'asof undo' takes it back",
-				when(run.At), report.Many(run.Acted(), "key"), usual)
-			return
+		if run.Acted() < leastSurge || run.Acted() <= timesMedian*usual || run.Acted() <= timesBusiest*busiest {
+			continue
 		}
+		state := Warning
+		if isLast {
+			state = Wrong
+		}
+		h.note(state, "surge", "the run at %s changed %s, and a run usually changes %d; if the source was wrong, 'asof undo' takes it back",
+			when(run.At), report.Many(run.Acted(), "key"), usual)
+		return
 	}
 }
 

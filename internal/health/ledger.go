@@ -68,7 +68,12 @@ func EachRun(ctx context.Context, session engine.Session, table *history.Table, 
 func versionsAt(ctx context.Context, session engine.Session, table *history.Table, at time.Time) (versions int64, err error) {
 	err = engine.Scan(ctx, session, render("versions at", map[string]string{
 		"Ledger": table.Companion(history.Ledger).SQL(session),
-		"At":     "cast(" + session.Literal(at.UTC().Format(time.DateTime)) + " as " + session.TypeName(engine.TimestampType()) + ")",
+		"At":     timeAs(session, at.UTC(), engine.TimestampType()),
 	}), &versions)
 	return versions, err
+}
+
+// timeAs spells a time as its own clock shows it.
+func timeAs(d engine.Dialect, at time.Time, t engine.Type) string {
+	return "cast(" + d.Literal(at.Format(time.DateTime)) + " as " + d.TypeName(t) + ")"
 }

@@ -3,7 +3,6 @@ package health
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"asof/internal/engine"
 	"asof/internal/history"
@@ -22,9 +21,9 @@ func (h *Health) ReadTable(ctx context.Context, session engine.Session, table *h
 	if err != nil {
 		return err
 	}
-	counted, since := h.Versions, session.Literal(h.Now.AddDate(0, 0, -GrowthDays).Format(time.DateTime))
+	counted := h.Versions
 	query := render("size", map[string]any{
-		"History": table.SQL(session), "Validity": subject.Validity, "Since": "cast(" + since + " as " + session.TypeName(subject.Validity.Clock) + ")",
+		"History": table.SQL(session), "Validity": subject.Validity, "Since": timeAs(session, h.recentSince(), subject.Validity.Clock),
 	})
 	if err := engine.Scan(ctx, session, query, &h.Versions, &h.OpenVersions, &h.Growth); err != nil {
 		return fmt.Errorf("cannot read %s: %w", table.Relation, err)

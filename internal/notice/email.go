@@ -13,7 +13,7 @@ import (
 )
 
 // email sends from the user's own address unless from names another, and else from the first recipient's.
-func email(to, from, server string) (func(context.Context, Notice) error, error) {
+func email(to, from, server string) (sendFunc, error) {
 	u, err := url.Parse(strings.TrimSpace(server))
 	if err != nil || u.Hostname() == "" || u.Scheme != "smtp" && u.Scheme != "smtps" {
 		return nil, errors.New("it needs ASOF_NOTIFY_SMTP, a URL such as smtp://user:password@mail.example.com:587")

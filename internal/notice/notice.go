@@ -54,10 +54,12 @@ func (n Notice) text() string {
 	return strings.Join(append(lines, "", "On "+n.Host+", at "+n.At.Format(time.RFC3339)), "\n")
 }
 
+type sendFunc func(context.Context, Notice) error
+
 // channel is one way to send, under the name of the variable that sets it up.
 type channel struct {
 	name string
-	send func(context.Context, Notice) error
+	send sendFunc
 }
 
 // Sender has the channels that are set up.
@@ -70,11 +72,11 @@ type Sender struct {
 func FromEnvironment(getenv func(string) string) (s Sender, err error) {
 	for _, kind := range []struct {
 		name string
-		open func(setting string) (func(context.Context, Notice) error, error)
+		open func(setting string) (sendFunc, error)
 	}{
 		{"ASOF_NOTIFY_WEBHOOK", webhook},
 		{"ASOF_NOTIFY_SLACK", slack},
-		{"ASOF_NOTIFY_EMAIL", func(to string) (func(context.Context, Notice) error, error) {
+		{"ASOF_NOTIFY_EMAIL", func(to string) (sendFunc, error) {
 			return email(to, getenv("ASOF_NOTIFY_FROM"), getenv("ASOF_NOTIFY_SMTP"))
 		}},
 	} {

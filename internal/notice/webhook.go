@@ -16,7 +16,7 @@ import (
 )
 
 // webhook sends the notice with a field text too, which is all that most chat services need.
-func webhook(address string) (func(context.Context, Notice) error, error) {
+func webhook(address string) (sendFunc, error) {
 	return poster(address, func(n Notice) any {
 		return struct {
 			Notice
@@ -25,7 +25,7 @@ func webhook(address string) (func(context.Context, Notice) error, error) {
 	})
 }
 
-func slack(address string) (func(context.Context, Notice) error, error) {
+func slack(address string) (sendFunc, error) {
 	return poster(address, func(n Notice) any {
 		return map[string]any{"text": asChatText(n.Title + "\n" + n.text()), "mrkdwn": false, "unfurl_links": false}
 	})
@@ -36,7 +36,7 @@ func asChatText(text string) string {
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
 }
 
-func poster(address string, body func(Notice) any) (func(context.Context, Notice) error, error) {
+func poster(address string, body func(Notice) any) (sendFunc, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return nil, errors.New("it must be an https:// or http:// URL")
 	}

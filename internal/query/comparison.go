@@ -74,12 +74,10 @@ func (h *History) StreamComparison(ctx context.Context, comparison Comparison, o
 	return h.failure(h.session.Stream(ctx, render("comparison", b), paired))
 }
 
-func (h *History) comparing(ctx context.Context, c Comparison) (b browsing, err error) {
-	columns, valid, err := h.sides(ctx, c.From, c.To)
-	if err != nil {
+func (h *History) comparing(ctx context.Context, c Comparison) (b statement, err error) {
+	if b, err = h.sides(ctx, c.From, c.To); err != nil {
 		return b, err
 	}
-	b = h.browse(columns, valid...)
 	if c.Only != "" {
 		condition, isKind := map[string]string{"added": "a.present is null", "changed": "a.present and b.present", "deleted": "b.present is null"}[c.Only]
 		if !isKind {
@@ -88,13 +86,28 @@ func (h *History) comparing(ctx context.Context, c Comparison) (b browsing, err 
 		b.Filters = append(b.Filters, condition)
 	}
 	if c.Column != "" {
-		i, err := indexOfColumn(columns, c.Column)
+		i, err := indexOfColumn(b.Columns, c.Column)
 		if err != nil {
 			return b, err
 		}
 		b.Filters = append(b.Filters, render("column changed", i))
 	}
 	return b, nil
+}
+
+// sides selects the versions of each time, with the columns that either had.
+func (h *History) sides(ctx context.Context, from, to history.Moment) (statement, error) {
+	if len(h.keys) == 0 {
+		return statement{}, ErrNoKey
+	}
+	if h.isForeign {
+		if err := h.refuseOverlaps(ctx); err != nil {
+			return statement{}, err
+		}
+	}
+	first, second := h.Resolve(from), h.Resolve(to)
+	columns, err := h.columnsAt(ctx, first, second)
+	return h.statement(columns, h.validity.At(first), h.validity.At(second)), err
 }
 
 // pairedColumns names the two sides of a difference, and gives the key once.

@@ -73,7 +73,7 @@ func isDatabase(start string) bool {
 // holdsResult looks for a column that only a join or a dimension adds, since a file has no place for a comment.
 func (f File) holdsResult(ctx context.Context) bool {
 	var columns []engine.Column
-	err := withEmbedded(ctx, func(embedded engine.Session) error {
+	err := duckdb.WithMemory(ctx, func(embedded engine.Session) error {
 		path, err := filepath.Abs(f.Path)
 		if err == nil {
 			columns, err = embedded.Describe(ctx, "select * from "+readFile(embedded, f.format(), path))
@@ -142,8 +142,8 @@ func writeParquet(ctx context.Context, w *work, r result, path string) error {
 	if err != nil {
 		return err
 	}
-	err = withEmbedded(ctx, func(embedded engine.Session) error {
-		return transfer(ctx, w, embedded, "select * from "+table, func(query, _ string) error { return copyTo(embedded, query) })
+	err = duckdb.WithMemory(ctx, func(embedded engine.Session) error {
+		return engine.Transfer(ctx, w, embedded, "select * from "+table, "result", func(query, _ string) error { return copyTo(embedded, query) })
 	})
 	return errors.Join(err, w.begin(ctx))
 }

@@ -12,33 +12,18 @@ import (
 
 // Diff prints a row for each key that differs between two times. The remark counts them.
 func (h *History) Diff(ctx context.Context, from, to history.Moment, out *report.Rows) (remark string, err error) {
-	columns, valid, err := h.sides(ctx, from, to)
+	b, err := h.comparing(ctx, Comparison{From: from, To: to})
 	if err != nil {
 		return "", err
 	}
-	printer := &diffPrinter{out: out, columns: columns, counts: map[string]int{}}
-	if len(columns) > mostColumnsSideBySide {
-		err = h.session.Stream(ctx, h.sql("diff in two rows", columns, valid...), &sideBySide{Sink: printer})
+	printer := &diffPrinter{out: out, columns: b.Columns, counts: map[string]int{}}
+	if len(b.Columns) > mostColumnsSideBySide {
+		err = h.session.Stream(ctx, render("diff in two rows", b), &sideBySide{Sink: printer})
 	} else {
-		err = h.session.Stream(ctx, h.sql("diff", columns, valid...), printer)
+		err = h.session.Stream(ctx, render("comparison", b), printer)
 	}
 	n := printer.counts
 	return fmt.Sprintf("%d added, %d changed, %d deleted", n["added"], n["changed"], n["deleted"]), h.failure(err)
-}
-
-// sides gives the columns to compare, and for each time the condition that a version holds then.
-func (h *History) sides(ctx context.Context, from, to history.Moment) (columns []engine.Column, valid []string, err error) {
-	if len(h.keys) == 0 {
-		return nil, nil, ErrNoKey
-	}
-	if h.isForeign {
-		if err := h.refuseOverlaps(ctx); err != nil {
-			return nil, nil, err
-		}
-	}
-	first, second := h.Resolve(from), h.Resolve(to)
-	columns, err = h.columnsAt(ctx, first, second)
-	return columns, []string{h.validity.At(first), h.validity.At(second)}, err
 }
 
 // diffPrinter gets the kind of change, and then each column before and after.

@@ -9,7 +9,7 @@ import (
 // A result on PostgreSQL has at most 1,664 columns, so a wider table cannot show both sides of a key in one row.
 const mostColumnsSideBySide = 800
 
-// sideBySide gets the rows of the template "diff in two rows", and passes on those of "diff".
+// sideBySide gets the rows of the template "diff in two rows", and passes on those of "comparison".
 type sideBySide struct {
 	engine.Sink
 	row []sql.NullString

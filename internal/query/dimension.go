@@ -79,7 +79,7 @@ func (h *History) dimensionRow(keyName string, columns []named) (shown []named, 
 		}
 	}
 	for i, column := range columns {
-		if containsFold(namesOf(shown[1:1+len(h.keys)]), column.Name) && column.Column >= 0 && strings.EqualFold(column.Text, column.Name) {
+		if engine.HasName(namesOf(shown[1:1+len(h.keys)]), column.Name) && column.Column >= 0 && strings.EqualFold(column.Text, column.Name) {
 			continue // the key is there already
 		}
 		source := fmt.Sprint("asof_c", i)

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"io"
 
-	"asof/internal/engine"
 	"asof/internal/report"
 )
 
@@ -47,22 +46,4 @@ func (f *Figures) add(row record) {
 	default:
 		f.Flows = append(f.Flows, figure)
 	}
-}
-
-// Columns returns those that the facts have, for a reader to choose from.
-func (f Facts) Columns(ctx context.Context, session engine.Session) (columns []engine.Column, err error) {
-	describe := func(session engine.Session) error {
-		opened, err := f.open(ctx, session, uses{})
-		if err != nil {
-			return err
-		}
-		columns = opened.columns
-		return opened.close(ctx)
-	}
-	if f.File != nil && !isEmbedded(session) {
-		err = withEmbedded(ctx, describe)
-	} else {
-		err = describe(session)
-	}
-	return columns, err
 }

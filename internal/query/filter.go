@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
-	"time"
 
 	"asof/internal/engine"
 	"asof/internal/history"
@@ -41,7 +40,7 @@ func (h *History) filter(column engine.Column, typed string) (string, error) {
 		if err != nil {
 			return "", wrongCallf("%s: %w", column.Name, err)
 		}
-		return compare(h.session.Convert(cell, column.Type, engine.TimestampType()), "timestamp "+h.session.Literal(h.Resolve(moment).Format(time.DateTime+".999999"))), nil
+		return compare(h.session.Convert(cell, column.Type, engine.TimestampType()), timestamp(h.session, h.Resolve(moment))), nil
 	default:
 		return compare("lower("+asText(cell)+")", h.lowered(value)), nil
 	}
@@ -81,5 +80,3 @@ func (h *History) lowered(text string) string {
 }
 
 func (h *History) cell(column engine.Column) string { return "t." + h.session.Quote(column.Name) }
-
-func asText(value string) string { return "cast(" + value + " as varchar)" }

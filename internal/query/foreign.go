@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"asof/dbt"
 	"asof/internal/engine"
@@ -57,12 +56,12 @@ func OpenForeign(ctx context.Context, session engine.Session, table *history.Tab
 	if err != nil {
 		return nil, err
 	}
-	h.meta, h.inclusiveEnd = settings.Meta, layout.InclusiveEnd
-	if h.isForeign = true; layout.VersionID == "" {
+	h.isForeign, h.meta, h.inclusiveEnd = true, settings.Meta, layout.InclusiveEnd
+	if layout.VersionID == "" {
 		h.versionID = ""
 	}
 	bookkeeping := slices.Concat(meta.Names(), []string{layout.IsDeleted}, dimensionColumns())
-	h.columns = slices.DeleteFunc(h.columns, func(c engine.Column) bool { return containsFold(bookkeeping, c.Name) })
+	h.columns = slices.DeleteFunc(h.columns, func(c engine.Column) bool { return engine.HasName(bookkeeping, c.Name) })
 	return h, h.readValidity(ctx, layout)
 }
 
@@ -115,7 +114,7 @@ func (h *History) readValidity(ctx context.Context, layout Layout) (err error) {
 		if err != nil {
 			return wrongCallf("--open-end: %w", err)
 		}
-		ends["far"] = "timestamp " + h.session.Literal(far.Resolve(h.zone, h.now).Format(time.DateTime+".999999"))
+		ends["far"] = timestamp(h.session, h.Resolve(far))
 	}
 	if v.To, err = h.macro("far_end_as_null", ends); err != nil {
 		return err

@@ -62,6 +62,38 @@ func (h *History) useKey(ctx context.Context, key []string) (err error) {
 	return err
 }
 
+// Columns are those that came from the source, at any time.
+func (h *History) Columns() []engine.Column { return h.columns }
+
+// Key has the parts of the key as they were named. It is empty if that is not known.
+func (h *History) Key() []string {
+	names := make([]string, len(h.keys))
+	for i, part := range h.keys {
+		names[i] = part.Text
+	}
+	return names
+}
+
+// IsKey reports whether a column is a part of the key.
+func (h *History) IsKey(column string) bool {
+	return slices.ContainsFunc(h.keys, func(part history.Term) bool { return part.SQL == h.session.Quote(column) })
+}
+
+// Table is the history as it is stored.
+func (h *History) Table() *history.Table { return h.table }
+
+// Resolve places a moment on the history's clock.
+func (h *History) Resolve(moment history.Moment) time.Time { return moment.Resolve(h.zone, h.now) }
+
+// plannedAfter spells the present for a table whose versions may be planned ahead.
+// It is empty for a snapshot, whose open version is what the source has.
+func (h *History) plannedAfter() string {
+	if !h.isForeign {
+		return ""
+	}
+	return timestamp(h.session, h.now.In(h.zone))
+}
+
 func (h *History) scope() scope {
 	return scope{h.session, h.table.String(), h.table.SQL(h.session), h.table.Columns}
 }
@@ -95,22 +127,16 @@ type statement struct {
 	Keys    []history.Term
 	// Where selects versions; a diff has one for each of its times.
 	Where []string
+	// Filters and Order narrow and sort the rows that those give.
+	Filters, Order []string
+	// Page has no size for a whole result.
+	Page Page
+	// Most is how many versions a search reads.
+	Most int
 }
 
-func (h *History) sql(name string, columns []engine.Column, where ...string) string {
-	return render(name, statement{h.session, h.validity, h.table.SQL(h.session), columns, h.keys, where})
-}
-
-// ownName keeps the name of a report's column apart from those of the table.
-func ownName(name string, columns []engine.Column) string {
-	return freeName(name, engine.Names(columns))
-}
-
-func freeName(name string, taken []string) string {
-	for containsFold(taken, name) {
-		name = "_" + name
-	}
-	return name
+func (h *History) statement(columns []engine.Column, where ...string) statement {
+	return statement{Dialect: h.session, Validity: h.validity, Table: h.table.SQL(h.session), Columns: columns, Keys: h.keys, Where: where}
 }
 
 func (h *History) failure(err error) error {

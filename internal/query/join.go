@@ -130,75 +130,9 @@ func shareOut(flag string, items []string, lookups []*lookup) ([][]string, error
 func (h *History) columnsBut(others []named) (columns []named) {
 	for _, c := range h.columns {
 		term := history.Term{Text: c.Name, SQL: h.session.Quote(c.Name), Type: c.Type}
-		isKey := slices.ContainsFunc(h.keys, func(part history.Term) bool { return part.SQL == term.SQL })
-		if !isKey && !slices.ContainsFunc(others, func(other named) bool { return other.SQL == term.SQL }) {
+		if !h.IsKey(c.Name) && !slices.ContainsFunc(others, func(other named) bool { return other.SQL == term.SQL }) {
 			columns = append(columns, named{term, c.Name})
 		}
 	}
 	return columns
-}
-
-// joinResult also returns the name of each lookup's asof_match.
-func joinResult(ctx context.Context, w *work, facts *openFacts, lookups []*lookup, taken [][]named, inOrder bool) (r result, matches []string, err error) {
-	var shown []named
-	for _, c := range facts.columns {
-		shown = append(shown, named{history.Term{SQL: facts.session.Quote(c.Name)}, c.Name})
-	}
-	added := make([]dbt.Arguments, len(lookups))
-	for i := range lookups {
-		show := func(name, source string, isShared bool) {
-			if isShared || containsFold(namesOf(shown), name) {
-				name = w.Fold(prefixFor(lookups, i)) + name
-			}
-			shown = append(shown, named{history.Term{SQL: prefixOf(i) + source}, freeName(name, namesOf(shown))})
-		}
-		own := []string{surrogateKey, validFrom, asofMatch}
-		others := namesOf(slices.Concat(slices.Delete(slices.Clone(taken), i, i+1)...))
-		values := map[string]string{}
-		for j, column := range taken[i] {
-			source := fmt.Sprint("asof_c", j)
-			values[source] = column.SQL
-			show(column.Name, source, containsFold(append(others, own...), column.Name))
-			if last := &shown[len(shown)-1]; column.Type.Kind == engine.Decimal { // PostgreSQL forgets its scale on the way
-				last.SQL = "cast(" + last.SQL + " as " + facts.session.TypeName(column.Type) + ")"
-			}
-		}
-		for _, name := range own {
-			show(w.Fold(name), name, len(lookups) > 1)
-		}
-		added[i], matches = dbt.Arguments{"columns": values}, append(matches, shown[len(shown)-1].Name)
-	}
-	r.columns = namesOf(shown)
-	numbered := *facts
-	if inOrder {
-		r.order = w.Fold(freeName("asof_row", r.columns))
-		numbered.from = "(select *, " + w.RowNumber() + " as " + r.order + " from " + facts.from + ") as facts"
-		shown = append(shown, named{history.Term{SQL: r.order}, r.order})
-	}
-	query, err := joined(ctx, w, &numbered, lookups, added)
-	r.query = renamed(facts.session, query, shown)
-	return r, matches, err
-}
-
-// prefixFor tells a lookup's columns from others: by its history, or by its key if the history is joined twice.
-func prefixFor(lookups []*lookup, i int) string {
-	table := lookups[i].History.table
-	for j, other := range lookups {
-		if j != i && other.History.table.Name == table.Name {
-			return strings.TrimSuffix(lookups[i].on[0], "_id") + "_"
-		}
-	}
-	return table.Name + "_"
-}
-
-func renamed(d engine.Dialect, query string, columns []named) string {
-	return render("renamed", map[string]any{"D": d, "Query": query, "Columns": columns})
-}
-
-func namesOf(columns []named) []string {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = column.Name
-	}
-	return names
 }

@@ -23,10 +23,14 @@ func (h *History) Log(ctx context.Context, key []string, out *report.Rows) (rema
 	if printer.previous == nil {
 		return "", fmt.Errorf("%s has no key %s = %s", h.table.Relation, texts(h.keys), strings.Join(key, ", "))
 	}
-	if end := printer.previous[logTo]; end.Valid {
-		remark = fmt.Sprintf("%s was deleted at %s", strings.Join(key, ", "), shortTime(end).String)
+	switch end := printer.previous[logTo]; {
+	case !end.Valid:
+		return "", nil
+	case h.isForeign && h.timeOf(end).After(h.now):
+		return fmt.Sprintf("%s is to end at %s", strings.Join(key, ", "), shortTime(end).String), nil
+	default:
+		return fmt.Sprintf("%s was deleted at %s", strings.Join(key, ", "), shortTime(end).String), nil
 	}
-	return remark, nil
 }
 
 func (h *History) streamVersions(ctx context.Context, key []string, sink engine.Sink) error {
@@ -40,7 +44,7 @@ func (h *History) streamVersions(ctx context.Context, key []string, sink engine.
 	for i, part := range h.keys {
 		conditions = append(conditions, h.equals(ctx, part, key[i]))
 	}
-	return h.failure(h.session.Stream(ctx, h.sql("log", h.columns, strings.Join(conditions, " and ")), sink))
+	return h.failure(h.session.Stream(ctx, render("log", h.statement(h.columns, strings.Join(conditions, " and "))), sink))
 }
 
 // equals is false for a value that the key's type cannot hold.

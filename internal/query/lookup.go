@@ -2,13 +2,9 @@ package query
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"asof/dbt"
 	"asof/internal/engine"
 	"asof/internal/history"
 	"asof/internal/source"
@@ -54,9 +50,7 @@ func (l Lookup) pair(ctx context.Context) (*lookup, error) {
 	case len(sides) == 0 && len(h.keys) == 0:
 		return nil, wrongCallf("asof has not recorded %s and does not know its key; name it with --on", h.table.Relation)
 	case len(sides) == 0:
-		for _, part := range h.keys {
-			paired.on = append(paired.on, part.Text)
-		}
+		paired.on = h.Key()
 	case len(h.keys) == 0 || isExplicit:
 		return paired, h.useKey(ctx, sides)
 	case len(sides) != len(h.keys):
@@ -108,7 +102,7 @@ func withFacts(ctx context.Context, facts Facts, given []Lookup, measures []stri
 		}
 	}
 	err = use(opened, lookups)
-	if errors.As(err, new(*engine.Error)) { // the guard in the query names one key, in the engine's words
+	if isOverlapGuard(err) { // it names one key, in the engine's words
 		for _, l := range lookups {
 			if overlaps := l.History.refuseOverlaps(ctx); overlaps != nil {
 				return overlaps
@@ -150,78 +144,11 @@ func forComparison(d engine.Dialect, a, b history.Term) (string, string) {
 		if areAlike && !areEnums {
 			return d.Exact(term.SQL, term.Type)
 		}
-		text := "cast(" + term.SQL + " as varchar)"
+		text := asText(term.SQL)
 		if a.Type.Kind == engine.UUID || b.Type.Kind == engine.UUID {
 			text = "lower(" + text + ")"
 		}
 		return d.Exact(text, engine.TextType())
 	}
 	return spell(a), spell(b)
-}
-
-// joined gives the package's join. What the n-th lookup adds has the prefix asof_n_, and added has its columns.
-func joined(ctx context.Context, w *work, facts *openFacts, lookups []*lookup, added []dbt.Arguments) (string, error) {
-	// An expression is worked out once, as a column. A column is not copied, since the join would carry both.
-	var computed []named
-	asColumn := func(value string) string {
-		if slices.ContainsFunc(facts.columns, func(c engine.Column) bool { return facts.session.Quote(c.Name) == value }) {
-			return value
-		}
-		name := freeName(fmt.Sprint("asof_computed_", len(computed)), engine.Names(facts.columns))
-		computed = append(computed, named{history.Term{SQL: value}, name})
-		return name
-	}
-	histories := make([]dbt.Arguments, len(lookups))
-	for i, l := range lookups {
-		for _, name := range engine.Names(facts.columns) {
-			if strings.HasPrefix(strings.ToLower(name), prefixOf(i)) {
-				return "", fmt.Errorf("the facts have a column %q, and the join keeps names that begin with %s for itself; rename it", name, prefixOf(i))
-			}
-		}
-		var on []string
-		for _, part := range l.compared {
-			on = append(on, asColumn(part))
-		}
-		histories[i] = l.History.arguments(dbt.Arguments{"prefix": prefixOf(i), "on": on, "key": l.stored, "time": asColumn(l.onClock)})
-		maps.Copy(histories[i], added[i])
-		if l.NoStretch {
-			histories[i]["before_first"] = "null"
-		}
-		if err := l.History.chooseMethod(ctx, w, histories[i], fmt.Sprint("periods_", i)); err != nil {
-			return "", err
-		}
-		if isEmbedded(facts.session) { // far quicker to write than text
-			histories[i]["match_type"] = "enum('" + strings.Join(matchValues(), "', '") + "')"
-		}
-	}
-	prepared := render("prepared facts", map[string]any{"From": facts.from, "Computed": computed})
-	return lookups[0].History.macro("join", dbt.Arguments{"facts": "(" + prepared + ") as prepared", "history": histories})
-}
-
-func prefixOf(lookup int) string { return fmt.Sprint("asof_", lookup, "_") }
-
-// chooseMethod adds to a join's arguments the choice that the macro makes under dbt. But an engine's own
-// ASOF JOIN is no slower than a range join and the look for a long key, so a command takes it at once.
-// For any other join it stores the periods: they are then joined faster, and all checked for overlaps.
-func (h *History) chooseMethod(ctx context.Context, w *work, arguments dbt.Arguments, purpose string) error {
-	arguments["method"] = "sort"
-	if native, err := h.macro("has_asof_join", dbt.Arguments{"key": h.exactKey()}); native == "True" || err != nil {
-		return err
-	}
-	periods, err := h.macro("lay_out", arguments)
-	if err != nil {
-		return err
-	}
-	if arguments["laid_out"], err = w.keep(ctx, purpose, periods); err != nil {
-		return err
-	}
-	query, err := h.macro("find_long_key", dbt.Arguments{"history": dbt.Arguments{"relation": h.from(), "key": h.exactKey()}})
-	found := 0
-	if err == nil {
-		err = engine.Scan(ctx, h.session, query, &found)
-	}
-	if found == 0 {
-		arguments["method"] = "range"
-	}
-	return h.failure(err)
 }

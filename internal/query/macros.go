@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -57,6 +58,12 @@ func (h *History) exactKey() []string {
 		parts[i] = "(" + h.session.Exact(part.SQL, part.Type) + ")"
 	}
 	return parts
+}
+
+// isOverlapGuard reports a query that the package's refuse_overlap has failed.
+func isOverlapGuard(err error) bool {
+	failure, isEngines := errors.AsType[*engine.Error](err)
+	return isEngines && strings.Contains(failure.Message, "asof: versions overlap")
 }
 
 // refuseOverlaps runs the package's test, and names some of the keys that fail it.

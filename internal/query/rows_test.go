@@ -130,6 +130,10 @@ func overlapIsRefused(t *testing.T, d database) {
 			t.Fatal("a refused command made its table")
 		}
 	}
+	for _, none := range []string{"select * from f where id = 9", "select * from f where false", "select cast(null as integer) as id, paid from f"} {
+		_, err := joinOf(query.Facts{Query: none}, d.foreign("h", query.Layout{}, "id")).Run(t.Context(), query.Stored{Relation: engine.Relation{Name: "out"}})
+		d.expectError(err, "versions that overlap")
+	}
 	// Of these facts the engine knows the one key, and reads no other from the history.
 	many := query.Facts{Query: "select * from (select id, paid from f cross join generate_series(1, 1000000) as s (i)) as many where id = 1"}
 	impact := query.Impact{Facts: many, Lookup: query.Lookup{History: d.foreign("h", query.Layout{}, "id"), Time: "paid"}, By: []string{"id"}}
@@ -394,6 +398,14 @@ func todayWithPlannedVersions(t *testing.T, d database) {
 	got := d.lines("kind value reported_under today", func(out *report.Sections) error { _, err := impact.Run(t.Context(), out); return err })
 	d.expect("the impact", sorted(got), "flow ended (deleted) -", "flow old now -", "total - - 3",
 		"value (deleted) - 1", "value ended - 0", "value now - 1", "value old - 0", "value until - 1")
+
+	got = d.lines("kind value moved_to stays ongoing", func(out *report.Sections) error { return impact.Lookup.History.Stays(t.Context(), impact.By, out) })
+	d.expect("the stays", sorted(got), "move ended (deleted) 1 -", "move old now 1 -", "value ended - 1 0", "value now - 1 1", "value old - 1 0", "value until - 1 1")
+	for key, want := range map[string]string{"1": "", "2": "2 is to end at 2095-01-01"} {
+		remark, err := impact.Lookup.History.Log(t.Context(), []string{key}, report.NewRows(report.JSON, io.Discard))
+		d.must(err)
+		d.expect("the remark", []string{remark}, want)
+	}
 }
 
 func sumsAtTheLimits(t *testing.T, d database) {

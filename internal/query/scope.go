@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"asof/internal/engine"
@@ -55,17 +53,7 @@ func (s scope) split(items []string) (texts []string) {
 	return texts
 }
 
-func (s scope) has(name string) bool { return containsFold(engine.Names(s.columns), name) }
-
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
-
-// named is a value that a result shows under a name.
-type named struct {
-	history.Term
-	Name string
-}
+func (s scope) has(name string) bool { return engine.HasName(engine.Names(s.columns), name) }
 
 var nameAndExpression = regexp.MustCompile(`(?s)^([\pL_][\pL\pN_]*)=(.+)$`)
 
@@ -87,43 +75,10 @@ func (s scope) chosen(ctx context.Context, flag string, items []string) (columns
 		default:
 			column.Name = s.columns[column.Column].Name
 		}
-		if containsFold(names, column.Name) {
+		if engine.HasName(names, column.Name) {
 			return nil, wrongCallf("%s names %q twice", flag, column.Name)
 		}
 		columns, names = append(columns, column), append(names, column.Name)
 	}
 	return columns, nil
-}
-
-// label spells some values as one text. A single NULL stays NULL.
-func label(d engine.Dialect, terms []history.Term) string {
-	if len(terms) == 1 {
-		return d.Exact("cast("+terms[0].SQL+" as varchar)", engine.TextType())
-	}
-	return d.Exact("("+spelt(terms)+")", engine.TextType())
-}
-
-func spelt(terms []history.Term) string {
-	parts := make([]string, len(terms))
-	for i, term := range terms {
-		parts[i] = "coalesce(cast(" + term.SQL + " as varchar), 'NULL')"
-	}
-	return strings.Join(parts, " || ', ' || ")
-}
-
-func texts(terms []history.Term) string {
-	parts := make([]string, len(terms))
-	for i, term := range terms {
-		parts[i] = term.Text
-	}
-	return strings.Join(parts, ", ")
-}
-
-// numbered gives the columns that a macro names prefix1, prefix2 and so on.
-func numbered(prefix string, count int) []history.Term {
-	terms := make([]history.Term, count)
-	for i := range terms {
-		terms[i].SQL = prefix + strconv.Itoa(i+1)
-	}
-	return terms
 }

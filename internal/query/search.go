@@ -25,7 +25,7 @@ func (h *History) Search(ctx context.Context, text string) (matches []Match, may
 	if len(h.keys) == 0 {
 		return nil, false, ErrNoKey
 	}
-	b := h.browse(h.columns)
+	b := h.statement(h.columns)
 	condition := h.anyHolds(h.columns, text)
 	if slices.ContainsFunc(h.keys, func(part history.Term) bool { return part.Column < 0 }) || len(h.keys) > 1 && strings.Contains(text, ",") {
 		condition += " or " + h.holds(spelt(h.keys), text)

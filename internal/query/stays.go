@@ -20,9 +20,14 @@ func (h *History) Stays(ctx context.Context, columns []string, out *report.Secti
 		return err
 	}
 	// A stay is a row of the merged dimension. Created at its own start, it is not stretched.
-	stays, err := h.macro("dimension", h.arguments(dbt.Arguments{
+	arguments := h.arguments(dbt.Arguments{
 		"columns": map[string]string{"asof_value": label(h.session, by)}, "merge": true, "created_at": h.validity.From,
-	}))
+	})
+	if now, v := h.plannedAfter(), h.validity; now != "" { // what is only planned has neither ended nor begun
+		arguments["valid_to"] = "case when " + v.To + " <= " + now + " then " + v.To + " end"
+		arguments["is_deleted"] = v.IsMarker + " or " + v.From + " > " + now
+	}
+	stays, err := h.macro("dimension", arguments)
 	if err != nil {
 		return err
 	}

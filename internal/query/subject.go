@@ -16,10 +16,7 @@ func (h *History) Subject(ctx context.Context, settings history.Settings, isCurr
 	if id, found := h.table.Column(h.versionID); found {
 		s.ID = id.Name
 	}
-	s.Settings.Key = nil
-	for _, part := range h.keys {
-		s.Settings.Key = append(s.Settings.Key, part.Text)
-	}
+	s.Settings.Key = h.Key()
 	if h.isForeign {
 		s.Settings.Strategy, s.Settings.Meta = "", h.meta
 		if h.inclusiveEnd != "" {

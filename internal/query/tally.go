@@ -62,6 +62,9 @@ func (l *lookup) tally(ctx context.Context, of tallied) (Tally, error) {
 			t.Examples[cause] = slices.Compact([]string{shortTime(first).String, shortTime(last).String})
 		}
 	}
+	if err == nil && t.Matched() == 0 { // the engine may then have read no version, and so run no guard
+		err = h.refuseOverlaps(ctx)
+	}
 	return t, err
 }
 
@@ -76,9 +79,12 @@ func (t Tally) Sum(matches ...string) (sum int64) {
 // Facts counts them all.
 func (t Tally) Facts() int64 { return t.Sum(matchValues()...) }
 
+// Matched counts those that have a version.
+func (t Tally) Matched() int64 { return t.Facts() - t.Sum(Causes()...) }
+
 // String has a line for the totals, and one for each cause.
 func (t Tally) String() string {
-	text := fmt.Sprintf("%s: %d of %s matched", t.History, t.Facts()-t.Sum(Causes()...), report.Counted(t.Facts(), "fact"))
+	text := fmt.Sprintf("%s: %d of %s matched", t.History, t.Matched(), report.Counted(t.Facts(), "fact"))
 	if older := t.Counts["assumed_first"]; older > 0 {
 		text += fmt.Sprintf("; %d older than the key's first version took that one (assumed_first)", older)
 	}

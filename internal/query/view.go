@@ -60,13 +60,13 @@ func (h *History) StreamView(ctx context.Context, view View, out engine.Sink) er
 	return h.failure(h.session.Stream(ctx, render("view", b), out))
 }
 
-func (h *History) viewing(ctx context.Context, view View) (b browsing, err error) {
+func (h *History) viewing(ctx context.Context, view View) (b statement, err error) {
 	at := h.Resolve(view.At)
 	columns, err := h.columnsAt(ctx, at)
 	if err != nil {
 		return b, err
 	}
-	b = h.browse(columns, h.validity.At(at))
+	b = h.statement(columns, h.validity.At(at))
 	if view.Search != "" {
 		b.Filters = append(b.Filters, h.anyHolds(columns, view.Search))
 	}

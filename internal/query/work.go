@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
 )
 
 // work is a transaction that is tuned for large joins, with the scratch tables made in it.
@@ -42,3 +43,6 @@ func (w *work) keep(ctx context.Context, purpose, query string) (table string, e
 	_, err = w.Exec(ctx, createAs+"\n"+query)
 	return table, err
 }
+
+// isEmbedded reports whether an engine reads and writes files itself. For one that does not, a DuckDB in memory does so.
+func isEmbedded(d engine.Dialect) bool { return d.Name() == duckdb.Dialect().Name() }

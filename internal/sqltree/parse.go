@@ -7,7 +7,6 @@ package sqltree
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"asof/internal/engine"
@@ -17,25 +16,20 @@ import (
 // Parser is not safe for concurrent use, and nor are its statements.
 type Parser struct {
 	ctx     context.Context
-	db      engine.Database
 	session engine.Session
 }
 
 // Open returns a parser, which must be closed.
 func Open(ctx context.Context) (*Parser, error) {
-	db, err := duckdb.Open(ctx, duckdb.InMemory, duckdb.Options{})
+	session, err := duckdb.OpenMemory(ctx)
 	if err != nil {
 		return nil, err
 	}
-	session, err := db.Session(ctx)
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return &Parser{ctx, db, session}, nil
+	return &Parser{ctx, session}, nil
 }
 
 // Close ends the use of the parser and of its statements.
-func (p *Parser) Close() error { return errors.Join(p.session.Close(), p.db.Close()) }
+func (p *Parser) Close() error { return p.session.Close() }
 
 // Statement is one query, with its text.
 type Statement struct {

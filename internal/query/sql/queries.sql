@@ -1,10 +1,3 @@
-{{define "at"}}
-select {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{$.Quote .Name}}{{end}}
-{{template "from live versions" .}}
-{{- range $i, $key := .Keys}}{{if $i}}, {{else}}
-order by {{end}}{{.SQL}}{{end}}
-{{end}}
-
 {{define "from live versions" -}}
 from {{.Table}} as t
 where {{index .Where 0}} and not {{.IsMarker}}
@@ -16,13 +9,6 @@ select {{.OnTheWall .From}}, {{.OnTheWall .To}}, {{.IsMarker}}
 from {{.Table}} as t
 where {{index .Where 0}}
 order by 1
-{{end}}
-
-{{define "diff"}}
-{{template "sides" .}}
-select {{template "change" .}}
-{{template "from differences" .}}
-{{template "by key" .}}
 {{end}}
 
 {{/* A version that holds at both times is no difference, so neither side needs it. */}}
