@@ -33,8 +33,12 @@ func (s *Select) Bounds() (bounds []Bound) {
 }
 
 func (s *Select) boundsIn(whole *sqltree.Expr, in Condition) (bounds []Bound) {
+	denied := whole.Denied()
 	for _, e := range whole.All() {
 		for _, order := range e.Orderings() {
+			if slices.Contains(denied, e) {
+				order = order.Negated()
+			}
 			earlier, later := s.Value(order.Earlier), s.Value(order.Later)
 			if earlier.IsValidity() && later.IsValidity() && earlier.Source == later.Source && earlier.IsGuess == later.IsGuess {
 				continue

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"asof/internal/engine"
 	"asof/internal/sqltree"
 )
 
@@ -148,7 +149,7 @@ func (s *Select) addItem(item *sqltree.Expr) {
 		}
 		s.shape.isOpen = s.shape.isOpen || source.Shape.isOpen
 		for _, column := range source.Shape.columns {
-			if !slices.ContainsFunc(item.Excluded, func(name string) bool { return strings.EqualFold(name, column.name) }) {
+			if !engine.HasName(item.Excluded, column.name) {
 				add(column.name, source.gives(column.Value))
 			}
 		}
@@ -158,8 +159,9 @@ func (s *Select) addItem(item *sqltree.Expr) {
 // narrow notes the sources among whose versions the select chooses, and whether its own rows are still a history.
 // In doubt they are not, so that nothing is said of them that may be false.
 func (s *Select) narrow() {
-	keepsFew := s.Qualify != nil || s.Has("DISTINCT") || s.Has("LIMIT")
-	isNarrowed, keepsOpen := keepsFew, !keepsFew
+	keepsFew := s.Chooses()
+	isNarrowed := keepsFew || s.Has("DISTINCT")
+	keepsOpen := !isNarrowed
 	for _, condition := range s.Conditions {
 		hasSubquery := condition.Contains(func(e *sqltree.Expr) bool { return e.Type == sqltree.Nested })
 		value := s.Value(condition.Expr)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"asof/internal/engine"
 	"asof/internal/lineage"
 	"asof/internal/sqltree"
 )
@@ -121,7 +122,7 @@ func (c selectCheck) checkInner(source *lineage.Source) {
 func (c selectCheck) checkTimeless(source *lineage.Source) {
 	join := source.Join
 	if join == nil || join.Filters() || join.Method == "ASOF" || !source.Shape.IsHistory || c.InExpression || !c.isOnKey(join) ||
-		c.keepsUnmatched(source) || c.summarises(source) {
+		c.keepsUnmatched(source) || c.summarises(source) || c.foldsVersions(source) {
 		return
 	}
 	// An inequality on a column of the history may well be one of time.
@@ -167,6 +168,27 @@ func (c selectCheck) summarises(source *lineage.Source) bool {
 	})
 }
 
+// foldsVersions finds a distinct that takes the copies out again, since the select shows no more of the history than its key.
+func (c selectCheck) foldsVersions(source *lineage.Source) bool {
+	isKey := func(column *sqltree.Expr) bool {
+		return engine.HasName(source.Join.Using, column.Name()) || slices.ContainsFunc(c.Conditions, func(condition lineage.Condition) bool {
+			return condition.IsEquality() && slices.ContainsFunc(condition.Parts(), column.Same)
+		})
+	}
+	differs := func(e *sqltree.Expr) bool {
+		if e.Type == sqltree.Star {
+			return e.Of == "" || strings.EqualFold(e.Of, source.Label())
+		}
+		return e.IsColumn() && c.Value(e).Source == source && !isKey(e)
+	}
+	shows := func(item *sqltree.Expr) bool { return !hasWindow(item) && item.Contains(differs) } // a window may give all copies one value
+	return c.Has("DISTINCT") && !slices.ContainsFunc(c.Items, shows)
+}
+
+func hasWindow(item *sqltree.Expr) bool {
+	return item.Contains(func(e *sqltree.Expr) bool { return e.Class == "WINDOW" })
+}
+
 // lacksEnd finds a join on the start alone, in a statement with nothing that could choose among its matches.
 func (c selectCheck) lacksEnd(source *lineage.Source) bool {
 	i := slices.IndexFunc(c.bounds, func(b lineage.Bound) bool { return b.Source == source && b.Role == lineage.Start && c.PlacesFacts(b) })
@@ -177,10 +199,8 @@ func (c selectCheck) lacksEnd(source *lineage.Source) bool {
 		chooses := func(condition lineage.Condition) bool {
 			return condition.Expr != c.bounds[i].Comparison && (s.Value(condition.Expr).Role != lineage.None || !condition.IsEquality())
 		}
-		ranks := func(item *sqltree.Expr) bool {
-			return item.Contains(func(e *sqltree.Expr) bool { return e.Class == "WINDOW" })
-		}
-		return s.Aggregates() || s.Has("DISTINCT") || s.Has("LIMIT") || slices.ContainsFunc(s.Conditions, chooses) || slices.ContainsFunc(s.Items, ranks)
+		mayFold := s != c.Select && s.Has("DISTINCT")
+		return s.Aggregates() || s.Chooses() || mayFold || slices.ContainsFunc(s.Conditions, chooses) || slices.ContainsFunc(s.Items, hasWindow)
 	})
 }
 

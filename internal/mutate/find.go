@@ -100,12 +100,20 @@ func (f *finder) timeJoin(source *lineage.Source) {
 		switch sign := f.statement.Operator(b.Comparison); {
 		case !sign.Found():
 		case b.Role == lineage.End && !b.IsInclusive:
-			f.add(boundary("< made <="), edit{sign, f.statement.Text(sign) + "="})
+			f.add(boundary("< made <="), f.shift(sign))
 		case b.IsInclusive && !has(lineage.End): // then the start alone decides where a fact on the boundary goes
-			f.add(boundary(">= made >"), edit{sign, f.statement.Text(sign)[:1]})
+			f.add(boundary(">= made >"), f.shift(sign))
 		}
 	}
 	f.add(currentVersion(), toCurrent...)
+}
+
+// shift moves the boundary to an inequality's other side.
+func (f *finder) shift(sign sqltree.Span) edit {
+	if strict, isInclusive := strings.CutSuffix(f.statement.Text(sign), "="); isInclusive {
+		return edit{sign, strict}
+	}
+	return edit{sign, f.statement.Text(sign) + "="}
 }
 
 // computedEnds finds the limits that close a join's starts but are no plain end, as when a second is taken off.
@@ -220,8 +228,10 @@ func isLateTime(e *sqltree.Expr) bool {
 
 // alternatives breaks the or, or the case, that lets in an open version or a fact before the first.
 func (f *finder) alternatives(condition *sqltree.Expr) {
+	isDenied := func(e *sqltree.Expr) bool { return slices.Contains(condition.Denied(), e) }
 	for _, e := range condition.All() {
 		switch {
+		case slices.ContainsFunc(e.Children, isDenied): // such an or keeps out, and lets nothing in
 		case e.Type == sqltree.Or && len(e.Children) == 2:
 			f.alternative(e, e.Children[0], e.Children[1])
 			f.alternative(e, e.Children[1], e.Children[0])

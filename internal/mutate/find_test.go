@@ -68,6 +68,12 @@ func TestFindsEachBreakInItsUsualSpellings(t *testing.T) {
 			"current-version: t < v.till → v.till = (select max(v.till) from d as v)",
 			"boundary: < → <=",
 		},
+		"from f join h on not t < valid_from and not (t >= (valid_to))": {
+			"current-version: not t < valid_from → true; not (t >= (valid_to)) → (valid_to is null or valid_to > current_timestamp)", "boundary: >= → >",
+		},
+		"from f join h on not (t < valid_from or valid_to <= t)": {
+			"current-version: not (t < valid_from or valid_to <= t) → (valid_to is null or valid_to > current_timestamp)", "boundary: <= → <",
+		},
 		"select distinct on (id) * from f":                {"no-dedup: distinct on (id) → "},
 		"select id, plan from f group by 1, 2 order by 1": {"no-dedup: group by 1, 2 → "},
 

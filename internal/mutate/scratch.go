@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"asof/internal/build"
 	"asof/internal/engine"
@@ -42,7 +41,7 @@ func scratchNames(models []*project.Node) []string {
 	var names []string
 	for i, n := range models {
 		name := n.Relation.Place().Name
-		if slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) }) {
+		if engine.HasName(names, name) {
 			name = fmt.Sprintf("m%d_%s", i, name)
 		}
 		names = append(names, name)

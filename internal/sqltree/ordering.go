@@ -1,6 +1,9 @@
 package sqltree
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Ordering says that one value comes before another.
 type Ordering struct {
@@ -24,6 +27,21 @@ func (e *Expr) Orderings() []Ordering {
 		return e.Children[1].around(e.Children[0])
 	}
 	return nil
+}
+
+// Negated returns what holds where the ordering does not.
+func (o Ordering) Negated() Ordering {
+	return Ordering{Earlier: o.Later, Later: o.Earlier, IsInclusive: !o.IsInclusive}
+}
+
+// Denied returns the inequalities within e that stand in a "not (a or b)". The parser itself turns one that stands alone in a not.
+func (e *Expr) Denied() (denied []*Expr) {
+	for _, part := range e.All() {
+		if part.Type == Not && part.Children[0].Type == Or {
+			denied = append(denied, part.Children[0].Children...)
+		}
+	}
+	return slices.DeleteFunc(denied, func(part *Expr) bool { return len(part.Orderings()) != 1 })
 }
 
 // around places a value within e, if that is a call such as tsrange(start, end).

@@ -62,7 +62,14 @@ func (s *Statement) Source(e *Expr) string { return s.Text(s.Span(e)) }
 
 // Operator returns the sign of a comparison that is written with one.
 func (s *Statement) Operator(e *Expr) Span {
-	if i := s.tokenAt(int(e.At)); s.is(i, "<", "<=", ">", ">=", "=") {
+	isSign := func(i int) bool { return s.is(i, "<", "<=", ">", ">=", "=") }
+	i := s.tokenAt(int(e.At))
+	if s.is(i, "not") && e.Right != nil { // the parser has turned the comparison round, and put it in the place of the not
+		for i = s.tokenAt(e.Right.Start()); i > 0 && !isSign(i); {
+			i--
+		}
+	}
+	if isSign(i) {
 		return s.span(i, i)
 	}
 	return Span{}

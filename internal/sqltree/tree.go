@@ -39,7 +39,13 @@ type Query struct {
 	Grouping  string  `json:"aggregate_handling"`
 	Having    *Expr
 	Qualify   *Expr
-	Modifiers []struct{ Type string }
+	Modifiers []Modifier
+}
+
+// Modifier is a distinct, an order by or a limit.
+type Modifier struct {
+	Type       string
+	DistinctOn []*Expr `json:"distinct_on_targets"`
 }
 
 // Subquery is a query within another.
@@ -57,7 +63,12 @@ func (q *Query) Aggregates() bool {
 
 // Has reports whether the query has a modifier: DISTINCT, ORDER or LIMIT.
 func (q *Query) Has(modifier string) bool {
-	return slices.ContainsFunc(q.Modifiers, func(m struct{ Type string }) bool { return m.Type == modifier+"_MODIFIER" })
+	return slices.ContainsFunc(q.Modifiers, func(m Modifier) bool { return m.Type == modifier+"_MODIFIER" })
+}
+
+// Chooses reports whether the select can keep one of several rows that differ. A plain distinct only folds equal ones.
+func (q *Query) Chooses() bool {
+	return q.Qualify != nil || q.Has("LIMIT") || slices.ContainsFunc(q.Modifiers, func(m Modifier) bool { return m.DistinctOn != nil })
 }
 
 // Table is an item of a from clause, or a join of Left and Right.
@@ -108,6 +119,7 @@ func (t *Table) Filters() bool { return t.JoinType == "SEMI" || t.JoinType == "A
 const (
 	And            = "CONJUNCTION_AND"
 	Or             = "CONJUNCTION_OR"
+	Not            = "OPERATOR_NOT"
 	Equal          = "COMPARE_EQUAL"
 	Less           = "COMPARE_LESSTHAN"
 	LessOrEqual    = "COMPARE_LESSTHANOREQUALTO"
