@@ -2,8 +2,8 @@
 //
 // Run creates the schemas, runs the project's hooks, and gives each selected node
 // to a job as soon as its parents are done (schedule.go). A job (job.go) compiles
-// its node and builds it in one transaction, between its hooks. materialization.go
-// lists the ways to build, each of which has a file, as have data tests and unit tests.
+// its node and builds it in one transaction, between its hooks (transaction.go).
+// materialization.go lists the ways to build, each of which has a file, as have data tests and unit tests.
 // adapter.go lists what differs between the engines.
 package build
 
@@ -11,12 +11,10 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"asof/internal/engine"
 	"asof/internal/history"
@@ -52,50 +50,6 @@ type Options struct {
 	Database engine.Database
 	// Finished receives each result as it comes, one at a time.
 	Finished func(Result)
-}
-
-// Status is how a node ended, in the words of run_results.json.
-type Status string
-
-// The statuses.
-const (
-	Success Status = "success"
-	Failed  Status = "error"
-	Skipped Status = "skipped"
-	// A test that ran has one of these.
-	Passed     Status = "pass"
-	Warned     Status = "warn"
-	TestFailed Status = "fail"
-)
-
-// IsVerdict reports whether the status is that of a test that ran.
-func (s Status) IsVerdict() bool { return s == Passed || s == Warned || s == TestFailed }
-
-// IsFailure reports whether the status stops what depends on the node.
-func (s Status) IsFailure() bool { return s == Failed || s == TestFailed }
-
-// Result is what became of one node.
-type Result struct {
-	Node   *project.Node
-	Status Status
-	// Message says what was done, what went wrong, or why the node was skipped.
-	Message string
-	// Detail is a table of the rows that a test found wrong, and Failures is dbt's count for them.
-	Detail   string
-	Failures int64
-	// SQL is the compiled code, and Relation the node's. Like the other texts, they hold no secrets.
-	SQL, Relation string
-	// Rows counts what a seed or an incremental model wrote.
-	Rows int64
-	// History is set for a snapshot that was taken.
-	History *history.Result
-	// IsRefused is set for one that would have made a wrong history.
-	IsRefused bool
-	// Freshness is set for a source that was measured.
-	Freshness *Freshness
-
-	Thread                      int
-	Started, Compiled, Finished time.Time
 }
 
 // NoConnection is a target that cannot be reached, so that nothing ran.
@@ -223,10 +177,6 @@ func (r *run) finish(result Result) {
 	if r.Finished != nil {
 		r.Finished(result)
 	}
-}
-
-func skipped(n *project.Node, format string, args ...any) Result {
-	return Result{Node: n, Status: Skipped, Message: fmt.Sprintf(format, args...)}
 }
 
 func (r *run) session(ctx context.Context) (engine.Session, error) {

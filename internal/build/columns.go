@@ -1,7 +1,6 @@
 package build
 
 import (
-	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -15,14 +14,14 @@ type columnChanges struct {
 
 func compareColumns(before, after []engine.Column) (changes columnChanges) {
 	for _, column := range after {
-		if old, found := findColumn(before, column.Name); !found {
+		if old, found := engine.FindColumn(before, column.Name); !found {
 			changes.added = append(changes.added, column)
 		} else if old.Type.Name != column.Type.Name {
 			changes.retyped = append(changes.retyped, column)
 		}
 	}
 	for _, column := range before {
-		if _, found := findColumn(after, column.Name); !found {
+		if _, found := engine.FindColumn(after, column.Name); !found {
 			changes.removed = append(changes.removed, column)
 		}
 	}
@@ -38,11 +37,4 @@ func (c columnChanges) String() string {
 		}
 	}
 	return strings.Join(parts, "; ")
-}
-
-func findColumn(columns []engine.Column, name string) (engine.Column, bool) {
-	if i := slices.IndexFunc(columns, func(c engine.Column) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
-		return columns[i], true
-	}
-	return engine.Column{}, false
 }

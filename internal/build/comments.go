@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"asof/internal/engine"
 	"asof/internal/project/document"
 )
 
@@ -28,7 +29,7 @@ func (j *job) persistDocs(ctx context.Context) error {
 	}
 	columns, err := j.describe(ctx, j.table())
 	for i := 0; i < len(described) && err == nil; i++ {
-		if column, found := findColumn(columns, described[i].Get("name").Text()); found {
+		if column, found := engine.FindColumn(columns, described[i].Get("name").Text()); found {
 			err = comment("column "+j.table()+"."+j.session.Quote(column.Name), described[i])
 		}
 	}

@@ -69,7 +69,7 @@ func (j *job) breaches(promised, built []engine.Column) []string {
 		found = append(found, column.Name+" is in the model, but not in the contract")
 	}
 	for _, column := range changes.retyped {
-		want, _ := findColumn(promised, column.Name)
+		want, _ := engine.FindColumn(promised, column.Name)
 		if !j.adapter.keepsPromise(want.Type, column.Type) {
 			found = append(found, fmt.Sprintf("%s is %s in the model, but %s in the contract", column.Name, column.Type.Name, want.Type.Name))
 		}
@@ -108,7 +108,8 @@ func (j *job) constraints(of *document.Value) ([]string, error) {
 	var spelt []string
 	for _, constraint := range of.Get("constraints").Items() {
 		columns, expression := inParentheses(constraint.Get("columns").Texts()), constraint.Get("expression").Text()
-		if kind, has := constraint.Get("type").Text(), j.adapter.constraints; has != nil && !slices.Contains(has, kind) {
+		kind := constraint.Get("type").Text()
+		if has := j.adapter.constraints; has != nil && !slices.Contains(has, kind) {
 			j.project.Warn(constraint.Errorf("%s has no constraint of type %s, so it has no effect", j.adapter.title, kind))
 			continue
 		}
@@ -116,7 +117,7 @@ func (j *job) constraints(of *document.Value) ([]string, error) {
 		if name := constraint.Get("name").Text(); name != "" && of == j.node.Properties {
 			words = []string{"constraint", name}
 		}
-		switch kind := constraint.Get("type").Text(); kind {
+		switch kind {
 		case "not_null", "unique", "primary_key":
 			words = append(words, strings.Replace(kind, "_", " ", 1), expression, columns)
 		case "check":

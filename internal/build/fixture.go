@@ -82,7 +82,7 @@ func (f *fixture) readCSV(text, delimiter string) error {
 func (f fixture) names() (names []string) {
 	for _, row := range f.rows {
 		for _, name := range row.Keys() {
-			if !containsFold(names, name) {
+			if !engine.HasName(names, name) {
 				names = append(names, name)
 			}
 		}
@@ -106,11 +106,11 @@ func (f fixture) cells(name string) []*document.Value {
 // pick finds a node's columns by the names that the fixture uses.
 func (f fixture) pick(names []string, of *project.Node, columns []engine.Column) (picked []engine.Column, err error) {
 	for _, name := range names {
-		i := slices.IndexFunc(columns, func(c engine.Column) bool { return strings.EqualFold(c.Name, name) })
-		if i < 0 {
+		column, found := engine.FindColumn(columns, name)
+		if !found {
 			return nil, f.declared.Errorf("%s has no column %q; %s", of.Label(), name, suggest.Hint(name, engine.Names(columns)))
 		}
-		picked = append(picked, columns[i])
+		picked = append(picked, column)
 	}
 	return picked, nil
 }

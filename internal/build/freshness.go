@@ -81,10 +81,13 @@ func (j *job) judgeFreshness(f *Freshness) {
 	passes := func(status Status, name string, t project.Threshold) {
 		r.Status, r.Message = status, fmt.Sprintf("%s, and %s is %s", r.Message, name, report.Counted(int64(t.Count), t.Period))
 	}
-	if c := f.Criteria; c.ErrorAfter.IsPassedBy(f.Age()) {
+	switch c := f.Criteria; {
+	case c.ErrorAfter.IsPassedBy(f.Age()):
 		passes(TestFailed, "error_after", c.ErrorAfter)
-	} else if c.WarnAfter.IsPassedBy(f.Age()) {
-		passes(map[bool]Status{false: Warned, true: TestFailed}[j.WarnError], "warn_after", c.WarnAfter)
+	case c.WarnAfter.IsPassedBy(f.Age()) && j.WarnError:
+		passes(TestFailed, "warn_after", c.WarnAfter)
+	case c.WarnAfter.IsPassedBy(f.Age()):
+		passes(Warned, "warn_after", c.WarnAfter)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"asof/internal/engine"
 	"asof/internal/history"
@@ -81,12 +80,8 @@ func (j *job) holdsOnlyVersionsOf(ctx context.Context, snapshots []*project.Node
 
 func hasMetaColumns(names []string, meta history.MetaColumns) bool {
 	return !slices.ContainsFunc([]string{meta.ID, meta.UpdatedAt, meta.ValidFrom, meta.ValidTo}, func(name string) bool {
-		return !containsFold(names, name)
+		return !engine.HasName(names, name)
 	})
-}
-
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 func snapshotsAbove(n *project.Node, seen map[*project.Node]bool) (snapshots []*project.Node) {

@@ -1,12 +1,10 @@
 package build
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"database/sql"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -80,7 +78,7 @@ func (s seedLoad) checkStored(ctx context.Context) error {
 		return err
 	}
 	for i, name := range s.names {
-		if column, _ := findColumn(stored, name); isWhole(column.Type) && s.types[i].sql == "float8" {
+		if column, _ := engine.FindColumn(stored, name); isWhole(column.Type) && s.types[i].sql == "float8" {
 			return fmt.Errorf("%s now has fractions, which its table's %s would round; pass --full-refresh", name, column.Type.Name)
 		}
 	}
@@ -121,56 +119,59 @@ func (s seedLoad) copy(ctx context.Context) error {
 }
 
 // bulkLoad hands the engine the cells as asof has read them.
-func (s seedLoad) bulkLoad(ctx context.Context) (err error) {
-	dump := &engine.Dump{Rows: s.result.Rows}
-	if dump.Columns, err = s.session.Describe(ctx, "select "+strings.Join(s.columns, ", ")+" from "+s.table()); err != nil {
+func (s seedLoad) bulkLoad(ctx context.Context) error {
+	columns, err := s.loadedColumns(ctx)
+	if err != nil {
 		return err
 	}
-	if dump.Rows == 0 {
+	if len(s.rows) == 0 {
 		return s.exec(ctx, s.clearing...)
 	}
-	for i, column := range dump.Columns {
-		hasOffset := func(row []string) bool { return s.types[i].sql == "timestamp" && endsInOffset.MatchString(row[i]) }
-		if column.Type.Kind == engine.Timestamp && slices.ContainsFunc(s.rows, hasOffset) { // such a time moves to the session's zone
-			dump.Columns[i].Type = engine.Type{Kind: engine.TimestampTZ, Scale: 6}
+	return engine.WithDumpPath(func(path string) error {
+		dump, err := engine.WriteDump(path, s.deliver)
+		if err != nil {
+			return err
 		}
-	}
-	folder, err := os.MkdirTemp("", "asof-seed-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	dump.Path = filepath.Join(folder, "rows")
-	if err := s.write(dump); err != nil {
-		return err
-	}
-	query, scratch, err := s.session.Import(ctx, dump, s.place(), "seed")
-	if err == nil {
-		err = s.exec(ctx, append(s.clearing, "insert into "+s.table()+" "+inParentheses(s.columns)+" "+query)...)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot load the seed: %w", err)
-	}
-	if scratch == "" {
-		return nil
-	}
-	return s.exec(ctx, "drop table "+scratch)
+		dump.Columns = columns
+		query, scratch, err := s.session.Import(ctx, dump, s.place(), "seed")
+		if err == nil {
+			err = s.exec(ctx, append(s.clearing, "insert into "+s.table()+" "+inParentheses(s.columns)+" "+query)...)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot load the seed: %w", err)
+		}
+		if scratch == "" {
+			return nil
+		}
+		return s.exec(ctx, "drop table "+scratch)
+	})
 }
 
 var endsInOffset = regexp.MustCompile(`T.*[-+Z]`)
 
-func (s seedLoad) write(dump *engine.Dump) error {
-	escape := strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
-	var text bytes.Buffer
-	cells := make([]string, len(s.columns))
+// loadedColumns have the table's types, except that a time with an offset is read as an instant, and so moves to the session's zone.
+func (s seedLoad) loadedColumns(ctx context.Context) ([]engine.Column, error) {
+	columns, err := s.session.Describe(ctx, "select "+strings.Join(s.columns, ", ")+" from "+s.table())
+	for i, column := range columns {
+		hasOffset := func(row []string) bool { return s.types[i].sql == "timestamp" && endsInOffset.MatchString(row[i]) }
+		if column.Type.Kind == engine.Timestamp && slices.ContainsFunc(s.rows, hasOffset) {
+			columns[i].Type = engine.Type{Kind: engine.TimestampTZ, Scale: 6}
+		}
+	}
+	return columns, err
+}
+
+func (s seedLoad) deliver(out engine.Sink) error {
+	cells := make([]sql.NullString, len(s.columns))
 	for _, row := range s.rows {
 		for i, cell := range row {
-			if cells[i] = `\N`; !isNullCell(cell) {
-				cells[i] = escape.Replace(s.types[i].value(cell))
+			if cells[i].Valid = !isNullCell(cell); cells[i].Valid {
+				cells[i].String = s.types[i].value(cell)
 			}
 		}
-		length, _ := text.WriteString(strings.Join(cells, "\t") + "\n") // a Buffer takes every write
-		dump.LongestRow = max(dump.LongestRow, length)
+		if err := out.Row(cells); err != nil {
+			return err
+		}
 	}
-	return os.WriteFile(dump.Path, text.Bytes(), 0o600)
+	return nil
 }

@@ -52,22 +52,24 @@ func parseSeed(file string, text []byte, delimiter string) (*seedFile, error) {
 	header, err := reader.Read()
 	if errors.Is(err, io.EOF) {
 		return nil, faultAt(1, "the seed is empty; it needs at least a line of column names")
+	} else if err != nil {
+		return nil, err
 	}
 	seed := &seedFile{delimiter: delimiter, names: columnNames(header)}
-	for err == nil {
-		var row []string
-		if row, err = reader.Read(); err == nil && len(row) != len(header) {
+	for {
+		switch row, err := reader.Read(); {
+		case errors.Is(err, io.EOF):
+			return seed, nil
+		case err != nil:
+			return nil, err
+		case len(row) != len(header):
 			line, _ := reader.FieldPos(0)
 			return nil, faultAt(line, "this row has %s, and the first line %d; if %q is not what parts them, set the config delimiter",
 				report.Counted(int64(len(row)), "cell"), len(header), delimiter)
-		} else if err == nil {
+		default:
 			seed.rows = append(seed.rows, row)
 		}
 	}
-	if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return seed, nil
 }
 
 // columnNames fills in and tells apart the header's names as dbt does: b for a

@@ -13,6 +13,7 @@ import (
 	"asof/internal/engine"
 	"asof/internal/project"
 	"asof/internal/report"
+	"asof/internal/suggest"
 	"asof/internal/trace"
 )
 
@@ -52,7 +53,7 @@ func (a *app) oneModel(name string) (*project.Project, *project.Node, error) {
 		}
 	}
 	if found == nil {
-		return nil, nil, wrongCallf("there is no model named %q%s", name, project.NearestHint(name, names))
+		return nil, nil, wrongCallf("there is no model named %q%s", name, suggest.NearestHint(name, names))
 	}
 	return p, found, nil
 }

@@ -50,7 +50,7 @@ func (b *Block) Macro(globals Globals) starlark.Callable {
 
 // macro is a macro as a value.
 type macro struct {
-	opaque
+	Opaque
 	definition *macroDefinition
 	closure    *scope  // where a template defined it; nil for a Block
 	globals    Globals // a Block's own globals, if it has any
@@ -71,10 +71,6 @@ func (m *macro) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwarg
 		outer = &scope{globals: r.globals}
 	}
 	return m.definition.call(r, outer, args, kwargs)
-}
-
-func (m *macro) AttrNames() []string {
-	return []string{"arguments", "caller", "catch_kwargs", "catch_varargs", "name"}
 }
 
 func (m *macro) Attr(name string) (starlark.Value, error) {

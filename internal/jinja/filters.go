@@ -28,8 +28,6 @@ func (env *Environment) findFilter(name string) Filter {
 		return attrFilter
 	case "length", "count":
 		return lengthFilter
-	case "as_text", "as_native", "as_bool", "as_number":
-		return castFilter
 	case "tojson":
 		return toJSONFilter
 	case "abs":

@@ -26,7 +26,7 @@ func builtinGlobal(name string) starlark.Value {
 }
 
 type rangeValue struct {
-	opaque
+	Opaque
 	start, stop, step int64
 	length            int
 }
@@ -71,7 +71,7 @@ func (r *rangeValue) String() string {
 
 // namespace is the one object whose attributes a template can set, and so the way to carry a value out of a loop.
 type namespace struct {
-	opaque
+	Opaque
 	attributes *starlark.Dict
 }
 
@@ -80,16 +80,15 @@ func newNamespace(call Call) (starlark.Value, error) {
 	return &namespace{attributes: attributes}, err
 }
 
-func (n *namespace) Type() string        { return "Namespace" }
-func (n *namespace) String() string      { return Repr(n) }
-func (n *namespace) AttrNames() []string { return nil }
+func (n *namespace) Type() string   { return "Namespace" }
+func (n *namespace) String() string { return Repr(n) }
 
 func (n *namespace) Attr(name string) (starlark.Value, error) {
 	return findItem(n.attributes, starlark.String(name))
 }
 
 type cycler struct {
-	opaque
+	Opaque
 	items    starlark.Tuple
 	position int
 }
@@ -101,9 +100,8 @@ func newCycler(call Call) (starlark.Value, error) {
 	return &cycler{items: call.Args}, nil
 }
 
-func (c *cycler) Type() string        { return "Cycler" }
-func (c *cycler) String() string      { return "<Cycler>" }
-func (c *cycler) AttrNames() []string { return []string{"current", "next", "reset"} }
+func (c *cycler) Type() string   { return "Cycler" }
+func (c *cycler) String() string { return "<Cycler>" }
 
 func (c *cycler) Attr(name string) (starlark.Value, error) {
 	switch name {

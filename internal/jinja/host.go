@@ -27,6 +27,21 @@ type GlobalsFunc func(name string) (starlark.Value, bool)
 // Lookup implements Globals.
 func (f GlobalsFunc) Lookup(name string) (starlark.Value, bool) { return f(name) }
 
+// Opaque supplies the parts of starlark.HasAttrs that an ordinary Python object has by default.
+type Opaque struct{}
+
+// Freeze implements starlark.Value.
+func (Opaque) Freeze() {}
+
+// Truth implements starlark.Value.
+func (Opaque) Truth() starlark.Bool { return true }
+
+// Hash implements starlark.Value.
+func (Opaque) Hash() (uint32, error) { return 0, nil }
+
+// AttrNames implements starlark.HasAttrs. No template can ask for them.
+func (Opaque) AttrNames() []string { return nil }
+
 // Call is one call of a function, method, filter or test.
 type Call struct {
 	Thread *starlark.Thread
@@ -59,9 +74,6 @@ func (f *Flag) Unpack(v starlark.Value) error {
 	*f = Flag(v.Truth())
 	return nil
 }
-
-// State returns the Context.State of the render that runs on thread.
-func State(thread *starlark.Thread) any { return rendererOf(thread).state }
 
 // CallPosition returns the place of the call that a host function is serving.
 func CallPosition(thread *starlark.Thread) Position { return rendererOf(thread).callSite.position() }

@@ -60,12 +60,12 @@ func TestBlocks(t *testing.T) {
 
 func TestHostFunction(t *testing.T) {
 	open := jinja.NewFunction("open", func(call jinja.Call) (starlark.Value, error) {
-		return nil, &fs.PathError{Op: jinja.State(call.Thread).(string), Path: jinja.CallPosition(call.Thread).String(), Err: fs.ErrNotExist}
+		return nil, &fs.PathError{Op: call.Name, Path: jinja.CallPosition(call.Thread).String(), Err: fs.ErrNotExist}
 	})
 	template := must(testEnvironment().ParseAt(jinja.Position{File: "p.yml", Line: 7, Column: 10}, "{{ open(range(1)) }}"))
-	_, err := template.Render(jinja.Context{Globals: jinja.Vars{"open": open}, State: "state"})
+	_, err := template.Render(jinja.Context{Globals: jinja.Vars{"open": open}})
 	cause, _ := errors.AsType[*fs.PathError](err)
-	expect(t, cause, "state p.yml:7:13: file does not exist")
+	expect(t, cause, "open p.yml:7:13: file does not exist")
 }
 
 func TestHostFilter(t *testing.T) {
@@ -81,14 +81,11 @@ func TestLenient(t *testing.T) {
 
 func TestRenderNative(t *testing.T) {
 	for text, want := range map[string]string{
-		"{{ [1] }}": "[1]", "{{ 1 }}{{ 2 }}": "'12'", "1": "'1'", "{{ '1' }}": "'1'", "{{ 1 | as_text }}": "'1'",
+		"{{ [1] }}": "[1]", "{{ 1 }}{{ 2 }}": "'12'", "1": "'1'", "{{ '1' }}": "'1'",
 		"{% set a %}x{% endset %}{% if a %}{{ none }}{% endif %}": "None",
-		"{{ 'True' | as_bool }}":                                  "True", "{{ '-1.5' | as_number }}": "-1.5", "{{ '{1: (2,)}' | as_native }}": "{1: (2,)}",
 	} {
 		expect(t, jinja.Repr(must(must(testEnvironment().Parse("t", text)).RenderNative(jinja.Context{}))), want)
 	}
-	_, err := must(testEnvironment().Parse("t", "{{ 'true' | as_bool }}")).RenderNative(jinja.Context{})
-	expect(t, err, "t:1:13: as_bool cannot convert 'true'")
 }
 
 func TestRefusals(t *testing.T) {

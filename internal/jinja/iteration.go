@@ -58,19 +58,12 @@ func stringValues(texts []string) []starlark.Value {
 	return values
 }
 
-// opaque supplies the parts of starlark.Value that an ordinary Python object has by default.
-type opaque struct{}
-
-func (opaque) Freeze()               {}
-func (opaque) Truth() starlark.Bool  { return true }
-func (opaque) Hash() (uint32, error) { return 0, nil }
-
 // NewIterator returns a value that acts as a Python generator does: it is always true, has no length,
 // and gives each item once.
 func NewIterator(items []starlark.Value) starlark.Iterable { return &iterator{rest: items} }
 
 type iterator struct {
-	opaque
+	Opaque
 	rest []starlark.Value
 }
 
@@ -89,7 +82,7 @@ func (it *iterator) Next(item *starlark.Value) bool {
 
 // view is the keys, values or items of a mapping, as they were when asked for.
 type view struct {
-	opaque
+	Opaque
 	kind  string
 	items starlark.Tuple
 }

@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"fmt"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -57,25 +56,4 @@ func isLiteral(e expression) bool {
 		return !slices.ContainsFunc(e.entries, func(entry tupleExpression) bool { return !isLiteral(entry) })
 	}
 	return false
-}
-
-// castFilter is as_text, as_native, as_bool and as_number. They read a value's text as a literal in a native render,
-// and do nothing in any other.
-func castFilter(call Call, v starlark.Value) (starlark.Value, error) {
-	if err := call.Unpack(); err != nil || !rendererOf(call.Thread).native {
-		return v, err
-	}
-	text, err := toText(v)
-	if err != nil || call.Name == "as_text" {
-		return starlark.String(text), err
-	}
-	value, ok := ParseLiteral(text)
-	if !ok {
-		value = starlark.String(text)
-	}
-	_, isBool := value.(starlark.Bool)
-	if call.Name == "as_bool" && !isBool || call.Name == "as_number" && (isBool || asNumber(value) == nil) {
-		return nil, fmt.Errorf("%s cannot convert %s", call.Name, quote(text))
-	}
-	return value, nil
 }

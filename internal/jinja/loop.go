@@ -75,7 +75,7 @@ func (f *forStatement) run(r *renderer, outer *scope, items starlark.Value, dept
 // loop is the "loop" variable. It tests an item against the loop's condition as late as it can,
 // because the condition may depend on what the body has done.
 type loop struct {
-	opaque
+	Opaque
 	statement         *forStatement
 	renderer          *renderer
 	outer             *scope
@@ -145,11 +145,6 @@ func (l *loop) remaining() (int, error) {
 func (l *loop) Name() string   { return "loop" }
 func (l *loop) Type() string   { return "LoopContext" }
 func (l *loop) String() string { return fmt.Sprintf("<LoopContext %d>", l.index+1) }
-
-func (l *loop) AttrNames() []string {
-	return []string{"changed", "cycle", "depth", "depth0", "first", "index", "index0", "last", "length",
-		"nextitem", "previtem", "revindex", "revindex0"}
-}
 
 func (l *loop) Attr(name string) (starlark.Value, error) {
 	switch name {

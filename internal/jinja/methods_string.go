@@ -12,9 +12,7 @@ import (
 
 func stringMethod(name string) method[string] {
 	if convert := caseConversion(name); convert != nil {
-		return func(call Call, text string) (starlark.Value, error) {
-			return starlark.String(convert(text)), call.Unpack()
-		}
+		return mappingText(convert)
 	}
 	if holds := textPredicate(name); holds != nil {
 		return func(call Call, text string) (starlark.Value, error) {

@@ -13,9 +13,7 @@ type renderer struct {
 	thread    starlark.Thread
 	globals   Globals      // of the running macro
 	env       *Environment // of the running filter, for those that name other filters
-	state     any
 	lenient   bool
-	native    bool
 	stepsLeft int
 	output    output
 	callSite  site
@@ -42,7 +40,7 @@ type activeCall struct {
 const rendererKey = "jinja.renderer"
 
 func newRenderer(ctx Context) *renderer {
-	r := &renderer{globals: ctx.Globals, state: ctx.State, lenient: ctx.Lenient, origins: ctx.Origins, stepsLeft: cmp.Or(ctx.MaxSteps, defaultMaxSteps)}
+	r := &renderer{globals: ctx.Globals, lenient: ctx.Lenient, origins: ctx.Origins, stepsLeft: cmp.Or(ctx.MaxSteps, defaultMaxSteps)}
 	r.thread.SetLocal(rendererKey, r)
 	return r
 }

@@ -31,8 +31,6 @@ type Template struct {
 // Context is what one render sees.
 type Context struct {
 	Globals Globals
-	// State is the host's own; its functions get it back from State.
-	State any
 	// Lenient makes an attribute, item or call of an undefined value undefined too, instead of an error.
 	Lenient bool
 	// MaxSteps bounds the work done: a step is a loop turn, a call, or a few hundred bytes built. Zero means the default.
@@ -76,7 +74,6 @@ func (t *Template) Render(ctx Context) (string, error) {
 // RenderNative is Render, except that output made of a single expression is that expression's value.
 func (t *Template) RenderNative(ctx Context) (starlark.Value, error) {
 	r := newRenderer(ctx)
-	r.native = true
 	if err := t.run(r); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package project
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"asof/internal/project/document"
@@ -27,7 +26,7 @@ func (p *Project) warnOfUnknownKeys() {
 				continue
 			}
 			if seen[field.Key] = true; !isKnownConfigKey(field.Key) {
-				hint := NearestHint(field.Key, strings.Fields(knownConfigKeys))
+				hint := suggest.NearestHint(field.Key, strings.Fields(knownConfigKeys))
 				p.Warn(field.Value.Errorf("asof does not know the config %q, so only macros can act on it%s", field.Key, hint))
 			}
 		}
@@ -41,14 +40,6 @@ func isKnownConfigKey(key string) bool {
 		}
 	}
 	return false
-}
-
-// NearestHint ends a message with the nearest known name, where there are too many to list.
-func NearestHint(wrong string, known []string) string {
-	if nearest, ok := suggest.Nearest(wrong, known); ok {
-		return "; did you mean " + strconv.Quote(nearest) + "?"
-	}
-	return ""
 }
 
 // warnOfUnusedPaths finds configs that reach no node: under a misspelt folder, or under a mapping such as meta that lacks its +.

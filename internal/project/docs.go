@@ -10,6 +10,7 @@ import (
 
 	"asof/internal/jinja"
 	"asof/internal/project/document"
+	"asof/internal/suggest"
 )
 
 // readDocs reads the docs blocks, by package.name and by name alone. Few runs need them, so it waits to be asked.
@@ -52,7 +53,7 @@ func (p *Project) Description(n *Node, of *document.Value) (string, error) {
 				return starlark.String(text), nil
 			}
 		}
-		return nil, fmt.Errorf("there is no docs block named %q%s", name, NearestHint(name, slices.Sorted(maps.Keys(p.docs()))))
+		return nil, fmt.Errorf("there is no docs block named %q%s", name, suggest.NearestHint(name, slices.Sorted(maps.Keys(p.docs()))))
 	})
 	rendered, err := description.Render(jinja.Context{Globals: jinja.GlobalsFunc(func(name string) (starlark.Value, bool) {
 		if name == "doc" {

@@ -1,15 +1,45 @@
 package project
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"asof/internal/jinja"
+	ignore "github.com/sabhiram/go-gitignore"
+
 	"asof/internal/project/document"
 )
+
+// file is one of a package's files.
+type file struct {
+	pkg *Package
+	// role is the setting that lists the file's folder, such as model-paths.
+	role string
+	// path starts at the package, and inFolder at that folder. Both use slashes.
+	path, inFolder string
+}
+
+const (
+	modelPaths    = "model-paths"
+	seedPaths     = "seed-paths"
+	snapshotPaths = "snapshot-paths"
+	analysisPaths = "analysis-paths"
+	macroPaths    = "macro-paths"
+	testPaths     = "test-paths"
+	docsPaths     = "docs-paths"
+)
+
+func (f *file) shown() string { return f.pkg.shown(f.path) }
+
+func (f *file) read() (string, error) {
+	text, err := os.ReadFile(f.pkg.resolve(f.path))
+	return strings.TrimPrefix(string(text), "\uFEFF"), err
+}
 
 func (f *file) extension() string { return strings.ToLower(path.Ext(f.path)) }
 
@@ -38,145 +68,64 @@ func (f *file) kind() Kind {
 	return ""
 }
 
-// readFiles makes a node of each SQL file, snapshot block, Python model and seed.
-func (p *Project) readFiles() []*Node {
-	files := p.filesWhere(func(f *file) bool { return f.kind().HasSQL() })
-	perFile := make([][]*Node, len(files))
-	inParallel(files, func(i int, f *file) { perFile[i] = p.readNodes(f) })
-	nodes := slices.Concat(perFile...)
-	for _, f := range p.filesWhere(func(f *file) bool { return f.kind() == Seed }) {
-		nodes = append(nodes, newNode(Seed, f, f.stem()))
+func (pkg *Package) listFiles() error {
+	ignored, err := ignore.CompileIgnoreFile(pkg.resolve(".dbtignore"))
+	if errors.Is(err, fs.ErrNotExist) {
+		ignored, err = ignore.CompileIgnoreLines(), nil
 	}
-	return nodes
-}
-
-func (p *Project) readNodes(f *file) []*Node {
-	switch text, err := f.read(); {
-	case err != nil:
-		n := newNode(f.kind(), f, f.stem())
-		n.fail(err)
-		return []*Node{n}
-	case f.kind() == Snapshot:
-		return p.readSnapshots(f, text)
-	default:
-		return []*Node{p.readCode(f, text)}
-	}
-}
-
-func (p *Project) readCode(f *file, text string) *Node {
-	n := newNode(f.kind(), f, f.stem())
-	n.fail(document.CheckUTF8(f.shown(), []byte(text)))
-	n.Code, n.IsPython = strings.TrimSpace(text), f.extension() == ".py"
-	if n.Kind == Analysis {
-		n.FQN = slices.Insert(n.FQN, 1, "analysis")
-	}
-	if n.IsPython {
-		p.setTemplate(n, callsInPython(text))
-		n.Err = nil // the calls are read only as far as they can be
-		return n
-	}
-	blank := text[:strings.Index(text, n.Code)]
-	n.At.Line += strings.Count(blank, "\n")
-	n.At.Column += len(blank) - strings.LastIndex(blank, "\n") - 1
-	template := p.setTemplate(n, n.Code)
-	if template == nil {
-		return n
-	}
-	if i := slices.IndexFunc(template.Blocks(), func(b *jinja.Block) bool { return b.Tag == "snapshot" }); i >= 0 {
-		n.fail(document.ErrorAt(template.Blocks()[i].Position(), "a snapshot block cannot stand among the %s; move this file to snapshots/", n.Kind.section()))
-	}
-	return n
-}
-
-// setTemplate gives the node a template that begins where the node does. It returns nil if that does not parse.
-func (p *Project) setTemplate(n *Node, text string) *jinja.Template {
-	template, err := p.env.ParseAt(n.At, text)
-	if err != nil {
-		n.fail(err)
-		return nil
-	}
-	n.template = template
-	return template
-}
-
-// callsInPython spells a Python model's calls of ref, source and config as
-// Jinja, so that the model takes its place in the graph.
-func callsInPython(code string) string {
-	var calls strings.Builder
-	for _, call := range regexp.MustCompile(`\bdbt\.((?:ref|source|config)\([^()]*\))`).FindAllStringSubmatch(code, -1) {
-		calls.WriteString("{{ " + call[1] + " }}")
-	}
-	return calls.String()
-}
-
-func (p *Project) readSnapshots(f *file, text string) []*Node {
-	snapshot := func(name string) *Node {
-		n := newNode(Snapshot, f, name)
-		n.FQN = slices.Insert(n.FQN, len(n.FQN)-1, f.stem())
-		return n
-	}
-	var nodes []*Node
-	blocks, err := p.env.ParseBlocks(f.shown(), text)
-	if notText := document.CheckUTF8(f.shown(), []byte(text)); notText != nil {
-		blocks, err = nil, notText
-	}
-	for _, block := range blocks {
-		if block.Tag == "snapshot" {
-			n := snapshot(block.Name)
-			n.At, n.Code, n.template = block.Position(), block.Body, block
-			nodes = append(nodes, n)
-		}
-	}
-	if err == nil {
-		if nodes == nil && !IsBlank(text) && !strings.Contains(text, "endsnapshot") { // one in a comment is meant to be off
-			p.Warn(fmt.Errorf("%s has no {%% snapshot name %%} block, so it is not a snapshot", f.shown()))
-		}
-		return nodes
-	}
-	// The broken snapshots keep their names, so that selecting one reports the fault.
-	for _, opening := range regexp.MustCompile(`\{%-?\s*snapshot\s+(\w+)`).FindAllStringSubmatch(text, -1) {
-		nodes = append(nodes, snapshot(opening[1]))
-	}
-	if nodes == nil {
-		nodes = append(nodes, snapshot(f.stem()))
-	}
-	for _, n := range nodes {
-		n.fail(err)
-	}
-	return nodes
-}
-
-// operations makes a node of each on-run-start and on-run-end hook, in the order
-// in which they run: the installed packages' first.
-func (p *Project) operations() []*Node {
-	var nodes []*Node
-	for _, pkg := range append(slices.Clone(p.packages[1:]), p.Root) {
-		for _, moment := range []string{OnRunStart, OnRunEnd} {
-			for i, hook := range pkg.Settings.Get(moment).Items() {
-				f := &file{pkg: pkg, path: "./" + FileName, inFolder: "hooks/" + FileName}
-				n := newNode(Operation, f, fmt.Sprintf("%s-%s-%d", pkg.Name, moment, i))
-				n.At, n.Code = hook.At(), hook.Text()
-				n.Properties = configOf("tags", document.Text(moment))
-				p.setTemplate(n, n.Code)
-				nodes = append(nodes, n)
+	for _, kind := range []struct{ role, formerly, folder string }{
+		{modelPaths, "source-paths", "models"}, {seedPaths, "data-paths", "seeds"}, {snapshotPaths, "", "snapshots"},
+		{analysisPaths, "", "analyses"}, {macroPaths, "", "macros"}, {testPaths, "", "tests"}, {docsPaths, "", ""},
+	} {
+		folders := pkg.Settings.Get(kind.role).Or(pkg.Settings.Get(kind.formerly)).Or(document.Text(kind.folder))
+		for _, folder := range folders.Texts() {
+			if folder != "" && err == nil {
+				err = pkg.listFolder(kind.role, folder, ignored)
 			}
 		}
 	}
-	return nodes
+	return err
 }
 
-// The moments of a project's own hooks.
-const (
-	OnRunStart = "on-run-start"
-	OnRunEnd   = "on-run-end"
-)
-
-// Operations returns the project's hooks for a moment, in order.
-func (p *Project) Operations(moment string) []*Node {
-	return slices.DeleteFunc(slices.Clone(p.hooks), func(n *Node) bool { return !slices.Contains(n.Tags(), moment) })
+func (pkg *Package) listFolder(role, folder string, ignored *ignore.GitIgnore) error {
+	return fs.WalkDir(os.DirFS(pkg.resolve(folder)), ".", func(inFolder string, entry fs.DirEntry, err error) error {
+		if inFolder == "." && errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", pkg.shown(folder), err)
+		}
+		path := filepath.ToSlash(filepath.Join(folder, inFolder))
+		isEditorsFile := slices.Contains([]byte(".#~"), entry.Name()[0])
+		if !entry.IsDir() && !isEditorsFile && !ignored.MatchesPath(path) {
+			pkg.files = append(pkg.files, &file{pkg: pkg, role: role, path: path, inFolder: inFolder})
+		}
+		return nil
+	})
 }
 
-// configOf returns properties that set one config.
-func configOf(key string, value *document.Value) *document.Value {
-	return document.Mapping().With("config", document.Mapping().With(key, value))
+// filesWhere returns the files of all packages that match, each once even if two settings list its folder.
+func (p *Project) filesWhere(matches func(*file) bool) []*file {
+	var files []*file
+	for _, pkg := range p.packages {
+		seen := map[string]bool{}
+		for _, f := range pkg.files {
+			if matches(f) && !seen[f.path] {
+				seen[f.path], files = true, append(files, f)
+			}
+		}
+	}
+	return files
+}
+
+// readEach reads the files side by side, and returns the results in their order.
+func readEach[T any](files []*file, read func(f *file, text string) (T, error)) ([]T, error) {
+	results, errs := make([]T, len(files)), make([]error, len(files))
+	inParallel(files, func(i int, f *file) {
+		var text string
+		if text, errs[i] = f.read(); errs[i] == nil {
+			results[i], errs[i] = read(f, text)
+		}
+	})
+	return results, errors.Join(errs...)
 }

@@ -7,6 +7,7 @@ import (
 
 	"asof/internal/jinja"
 	"asof/internal/project/document"
+	"asof/internal/suggest"
 )
 
 // reference is a call of ref or source.
@@ -127,7 +128,7 @@ func (p *Project) notFound(ref reference) error {
 		}
 	}
 	slices.Sort(known)
-	return document.ErrorAt(ref.at, "there is no %s named %q%s", what, ref.name, NearestHint(ref.name, known))
+	return document.ErrorAt(ref.at, "there is no %s named %q%s", what, ref.name, suggest.NearestHint(ref.name, known))
 }
 
 // refuseClashes fails nodes that share a name or a table. A snapshot keeps its

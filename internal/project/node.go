@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,6 +38,9 @@ func Kinds() []Kind {
 
 // IsBuilt reports whether a run makes a table or a view of such a node.
 func (k Kind) IsBuilt() bool { return k == Model || k == Seed || k == Snapshot }
+
+// IsTest reports whether such a node checks others.
+func (k Kind) IsTest() bool { return k == Test || k == UnitTest }
 
 // HasSQL reports whether such a node compiles to SQL.
 func (k Kind) HasSQL() bool {
@@ -124,6 +128,26 @@ func (n *Node) Label() string {
 
 // SourceName is the name of the source that a table stands under.
 func (n *Node) SourceName() string { return n.group.Get("name").Text() }
+
+// Call spells the ref or source that gives the node.
+func (n *Node) Call() string {
+	switch {
+	case n.Kind == Source:
+		return fmt.Sprintf("source('%s', '%s')", n.SourceName(), n.Name)
+	case n.Version != "":
+		return fmt.Sprintf("ref('%s', version='%s')", n.Name, n.Version)
+	default:
+		return fmt.Sprintf("ref('%s')", n.Name)
+	}
+}
+
+// RelationName returns the node's table or view as SQL, if it has one.
+func (n *Node) RelationName() string {
+	if n.Kind != Source && !n.Kind.IsBuilt() || n.IsEphemeral() {
+		return ""
+	}
+	return n.Relation.String()
+}
 
 // Materialized returns how the node is built.
 func (n *Node) Materialized() string {

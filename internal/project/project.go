@@ -1,11 +1,11 @@
 // Package project loads a dbt project into a graph, and compiles its nodes.
 //
 // Open reads dbt_project.yml and the profile. Load then reads the packages, their
-// macros (macros.go), their files (files.go) and what YAML says of them
+// macros (macros.go), their files (files.go, code.go) and what YAML says of them
 // (properties.go, sources.go, tests.go), renders each node once to learn its
 // config and parents (parse.go), and links the nodes (link.go). A fault in one
 // node stays with that node, so the rest of the project can still run. A Scope
-// (scope.go) is what a node's templates see.
+// (scope*.go) is what a node's templates see.
 package project
 
 import (

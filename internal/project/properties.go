@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"asof/internal/project/document"
+	"asof/internal/suggest"
 )
 
 // entry is one item of a section of a property file.
@@ -118,7 +119,7 @@ func (p *Project) described(e entry, name string, inFiles map[string][]*Node) []
 		return own
 	}
 	if len(found) == 0 && e.file.pkg == p.Root {
-		hint := NearestHint(name, slices.Sorted(maps.Keys(inFiles)))
+		hint := suggest.NearestHint(name, slices.Sorted(maps.Keys(inFiles)))
 		p.Warn(e.Errorf("there is no %s named %s to describe%s", e.kind, name, hint))
 	}
 	return found

@@ -40,7 +40,7 @@ func (n *Node) HistorySettings() (history.Settings, error) {
 		return s, n.Errorf("the snapshot %s needs the configs unique_key and strategy", n.Name)
 	case s.Strategy != history.Check && s.Strategy != history.Timestamp:
 		return s, config.Get("strategy").Errorf("asof cannot run the custom snapshot strategy %q; it has check and timestamp%s",
-			s.Strategy, NearestHint(string(s.Strategy), []string{"check", "timestamp"}))
+			s.Strategy, suggest.NearestHint(string(s.Strategy), []string{"check", "timestamp"}))
 	case s.Strategy == history.Check && len(checked.Items()) == 0:
 		return s, config.Get("strategy").Errorf("the check strategy needs check_cols: a list of columns, or 'all'")
 	case s.Strategy == history.Check && checked.IsText() && checked.Text() != "all":

@@ -36,3 +36,11 @@ func Hint(wrong string, known []string) string {
 		return "there are " + strings.Join(known, ", ")
 	}
 }
+
+// NearestHint ends a message with the nearest known name, where there are too many to list.
+func NearestHint(wrong string, known []string) string {
+	if nearest, ok := Nearest(wrong, known); ok {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}

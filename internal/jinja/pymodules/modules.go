@@ -42,17 +42,9 @@ func returning(result starlark.Value) function {
 	return func(call jinja.Call) (starlark.Value, error) { return result, call.Unpack() }
 }
 
-// immutable supplies the parts of starlark.HasAttrs that this package's values have in common.
-type immutable struct{}
-
-func (immutable) Freeze()               {}
-func (immutable) Truth() starlark.Bool  { return true }
-func (immutable) Hash() (uint32, error) { return 0, nil }
-func (immutable) AttrNames() []string   { return nil }
-
 // module makes its members on demand, which keeps start-up free of work.
 type module struct {
-	immutable
+	jinja.Opaque
 	name   string
 	member func(name string) starlark.Value
 }

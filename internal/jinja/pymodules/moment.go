@@ -40,7 +40,7 @@ var errDateRange = errors.New("the date is outside the years 1 to 9999")
 
 // moment is a date, a time or a datetime. Its offset is fixed, so arithmetic keeps it, as with pytz.
 type moment struct {
-	immutable
+	jinja.Opaque
 	kind kind
 	time time.Time
 	zone *zone // nil if naive; time is then in UTC

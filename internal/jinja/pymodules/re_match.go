@@ -15,7 +15,7 @@ import (
 var errTextTooLong = errors.New("the result of the substitution is longer than the limit of 64 MiB")
 
 type match struct {
-	immutable
+	jinja.Opaque
 	pattern *pattern
 	found   *regexp2.Match
 }

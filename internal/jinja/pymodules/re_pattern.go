@@ -18,7 +18,7 @@ const (
 )
 
 type pattern struct {
-	immutable
+	jinja.Opaque
 	source   string
 	flags    int
 	compiled *regexp2.Regexp

@@ -20,7 +20,7 @@ const (
 )
 
 type timedelta struct {
-	immutable
+	jinja.Opaque
 	micros int64
 }
 

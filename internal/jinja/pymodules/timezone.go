@@ -14,7 +14,7 @@ import (
 
 // zone is a datetime.timezone or a pytz zone.
 type zone struct {
-	immutable
+	jinja.Opaque
 	location *time.Location
 }
 

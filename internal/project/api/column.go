@@ -17,7 +17,7 @@ const defaultTextSize = 256
 
 // Column is what adapter.get_columns_in_relation lists.
 type Column struct {
-	Fixed
+	jinja.Opaque
 	Name, DataType         string
 	Size, Precision, Scale int
 	// target is the type of the target whose column it is.

@@ -8,24 +8,9 @@ import (
 	"asof/internal/jinja"
 )
 
-// Fixed supplies the parts of starlark.Value for an object that never changes.
-type Fixed struct{}
-
-// Freeze implements starlark.Value.
-func (Fixed) Freeze() {}
-
-// Truth implements starlark.Value.
-func (Fixed) Truth() starlark.Bool { return true }
-
-// Hash implements starlark.Value.
-func (Fixed) Hash() (uint32, error) { return 0, nil }
-
-// AttrNames implements starlark.HasAttrs. No template can ask for them.
-func (Fixed) AttrNames() []string { return nil }
-
 // Object is a value whose attributes are looked up as they are asked for.
 type Object struct {
-	Fixed
+	jinja.Opaque
 	Name string
 	// Find returns nil for an attribute that does not exist.
 	Find func(name string) starlark.Value
@@ -52,7 +37,7 @@ func (o *Object) Get(key starlark.Value) (starlark.Value, bool, error) {
 
 // CallableObject is an Object that can be called too, as config and var can.
 type CallableObject struct {
-	Fixed
+	jinja.Opaque
 	Object *Object
 	Call   func(jinja.Call) (starlark.Value, error)
 }

@@ -19,7 +19,7 @@ func PartNames() Parts[string] { return Parts[string]{"database", "schema", "ide
 
 // Relation is what ref, source and this give.
 type Relation struct {
-	Fixed
+	jinja.Opaque
 	Path Parts[string]
 	// Kind is table, view, materialized_view or cte; empty if it is not known.
 	Kind              string

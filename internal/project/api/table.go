@@ -12,7 +12,7 @@ import (
 
 // Table is a query's result, with the parts of agate's interface that macros use.
 type Table struct {
-	Fixed
+	jinja.Opaque
 	Names []string
 	Rows  []starlark.Tuple
 	// Print receives what print_table writes.
@@ -76,7 +76,7 @@ func (t *Table) text() string {
 
 // keyed is a sequence whose items may have names too: a row, a column, or all of either.
 type keyed struct {
-	Fixed
+	jinja.Opaque
 	items starlark.Tuple
 	keys  []string
 	// name is set for a column.

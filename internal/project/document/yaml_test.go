@@ -1,6 +1,7 @@
 package document_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -52,5 +53,21 @@ func TestRenderGivesTypesAndKeepsWhatComesLater(t *testing.T) {
 	}
 	if got, want := jinja.Repr(value.Jinja()), "{'a': 5, 'b': [True, 'n1', '5'], 'hook': '{{ this }}'}"; err != nil || got != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
+func TestFiltersGiveTextAType(t *testing.T) {
+	for template, want := range map[string]string{
+		"1 | as_text": "'1'", "'True' | as_bool": "True", "'-1.5' | as_number": "-1.5", "'{1: [2]}' | as_native": "{1: [2]}",
+		"'true' | as_bool": "'true' is not True or False", "'True' | as_number": "'True' is not a number",
+	} {
+		value, err := document.Text("{{ " + template + " }}").Render(jinja.Context{})
+		got := jinja.Repr(value.Jinja())
+		if err != nil {
+			got = errors.Unwrap(err).Error()
+		}
+		if got != want {
+			t.Errorf("%s gives %s, want %s", template, got, want)
+		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"asof/internal/project"
+	"asof/internal/suggest"
 )
 
 // Request is what a command line selects. Each text may hold several selectors, parted by spaces.
@@ -163,7 +164,7 @@ func (s selector) hint(c criterion) string {
 			names = append(names, n.Name)
 		}
 	}
-	return project.NearestHint(c.value, names)
+	return suggest.NearestHint(c.value, names)
 }
 
 func spread(from set, next func(*project.Node) []*project.Node, generations int) set {

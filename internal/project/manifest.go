@@ -112,14 +112,6 @@ func identity(n *Node, name string) any {
 	return nil
 }
 
-// RelationName returns the node's table or view as SQL, if it has one.
-func (n *Node) RelationName() string {
-	if n.Kind != Source && !n.Kind.IsBuilt() || n.IsEphemeral() {
-		return ""
-	}
-	return n.Relation.String()
-}
-
 func (p *Project) settings(n *Node, name string) any {
 	switch name {
 	case "config":
