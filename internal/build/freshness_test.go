@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,14 +18,12 @@ import (
 func TestFreshness(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, newSandbox func(testing.TB, string) sandbox) {
 		s := newSandbox(t, "freshness.txtar")
-		p, err := project.Open(project.Options{Dir: s.dir, ProfilesDir: s.dir, Command: "freshness", Log: func(line string) { s.Log(line) }})
-		s.must(err)
-		s.must(p.Load())
+		p := s.load("freshness", "")
 		nodes := slices.DeleteFunc(slices.Clone(p.Nodes), func(n *project.Node) bool {
 			criteria, _ := p.Freshness(n)
 			return n.Kind != project.Source || !criteria.IsSet()
 		})
-		_, err = build.Run(t.Context(), p, build.Options{Nodes: nodes, Freshness: true})
+		_, err := build.Run(t.Context(), p, build.Options{Nodes: nodes, Freshness: true})
 		s.must(err)
 		ours := s.sourceResults()
 		if len(ours) != 13 {
@@ -35,12 +32,8 @@ func TestFreshness(t *testing.T) {
 		if os.Getenv("DBT") == "" {
 			return
 		}
-		command := exec.CommandContext(t.Context(), os.Getenv("DBT"), "source", "freshness", "--threads", "1")
-		command.Dir, command.Env = s.dir, append(os.Environ(), "DO_NOT_TRACK=1")
 		s.must(os.Remove(filepath.Join(s.dir, "target", "sources.json")))
-		if output, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != 1 {
-			t.Fatalf("dbt: %s", output)
-		}
+		s.dbtEndsWith(1, "source", "freshness")
 		// Its schema has a place for the sources that it could not read, but dbt leaves them out.
 		ours = slices.DeleteFunc(ours, func(line string) bool { return strings.Contains(line, "runtime error") })
 		assertSameDump(t, strings.Join(ours, "\n"), strings.Join(s.sourceResults(), "\n"))

@@ -2,7 +2,6 @@ package build_test
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -74,12 +73,18 @@ func (s sandbox) write(name, text string) {
 	s.must(os.WriteFile(path, []byte(text), 0o666))
 }
 
+func (s sandbox) load(command, vars string) *project.Project {
+	s.Helper()
+	p, err := project.Open(project.Options{Dir: s.dir, ProfilesDir: s.dir, Vars: vars, Command: command, Log: func(line string) { s.Log(line) }})
+	s.must(err)
+	s.must(p.Load())
+	return p
+}
+
 // asof runs all nodes of some kinds, and fails the test if one fails.
 func (s sandbox) asof(vars string, options build.Options, kinds ...project.Kind) {
 	s.Helper()
-	p, err := project.Open(project.Options{Dir: s.dir, ProfilesDir: s.dir, Vars: vars, Command: "build", Log: func(line string) { s.Log(line) }})
-	s.must(err)
-	s.must(p.Load())
+	p := s.load("build", vars)
 	options.Nodes = slices.DeleteFunc(slices.Clone(p.Nodes), func(n *project.Node) bool { return !slices.Contains(kinds, n.Kind) || n.IsEphemeral() })
 	results, err := build.Run(s.Context(), p, options)
 	s.must(err)
@@ -99,9 +104,14 @@ func needDbt(tb testing.TB) {
 
 func (s sandbox) dbt(arguments ...string) {
 	s.Helper()
+	s.dbtEndsWith(0, arguments...)
+}
+
+func (s sandbox) dbtEndsWith(status int, arguments ...string) {
+	s.Helper()
 	command := exec.CommandContext(s.Context(), os.Getenv("DBT"), append(arguments, "--threads", "1")...) // on more, it trips over its own renames
 	command.Dir, command.Env = s.dir, append(os.Environ(), "DO_NOT_TRACK=1")
-	if output, err := command.CombinedOutput(); err != nil {
+	if output, err := command.CombinedOutput(); command.ProcessState.ExitCode() != status {
 		s.Fatalf("dbt: %v\n%s", err, output)
 	}
 }
@@ -118,11 +128,9 @@ func (s sandbox) dump() string {
 	session, err := db.Session(ctx)
 	s.must(err)
 	defer func() { s.must(errors.Join(session.Close(), db.Close())) }()
-	lines := func(query string) (lines []string) {
-		s.must(engine.Each(ctx, session, "select concat_ws(' | ', unpack(coalesce(cast(columns(*) as varchar), 'NULL'))) from ("+query+")", func(row *sql.Rows) error {
-			lines = append(lines, "")
-			return row.Scan(&lines[len(lines)-1])
-		}))
+	lines := func(query string) []string {
+		lines, err := engine.Strings(ctx, session, "select concat_ws(' | ', unpack(coalesce(cast(columns(*) as varchar), 'NULL'))) from ("+query+")")
+		s.must(err)
 		return lines
 	}
 	var dump []string

@@ -3,7 +3,6 @@ package build_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,22 +29,16 @@ func TestDbtGivesTheSameVerdicts(t *testing.T) {
 func testDbtsVerdicts(t *testing.T, newSandbox func(testing.TB, string) sandbox) {
 	s := newSandbox(t, "verdicts.txtar")
 	// Its build skips a model's other unit tests once one has failed.
-	for kind, arguments := range [][]string{{"build"}, {"test", "--select", "test_type:unit"}} {
-		command := exec.CommandContext(t.Context(), os.Getenv("DBT"), append(arguments, "--threads", "1")...)
-		command.Dir, command.Env = s.dir, append(os.Environ(), "DO_NOT_TRACK=1")
-		if output, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != 1 {
-			t.Fatalf("dbt: %s", output)
-		}
-		s.checkVerdicts([]project.Kind{project.Test, project.UnitTest}[kind], "by_value")
-	}
+	s.dbtEndsWith(1, "build")
+	s.checkVerdicts(project.Test, "by_value")
+	s.dbtEndsWith(1, "test", "--select", "test_type:unit")
+	s.checkVerdicts(project.UnitTest, "by_value")
 }
 
 func (s sandbox) buildWithTests() {
 	s.Helper()
-	p, err := project.Open(project.Options{Dir: s.dir, ProfilesDir: s.dir, Command: "build", Log: func(line string) { s.Log(line) }})
-	s.must(err)
-	s.must(p.Load())
-	_, err = build.Run(s.Context(), p, build.Options{Nodes: slices.DeleteFunc(slices.Clone(p.Nodes), (*project.Node).IsEphemeral)})
+	p := s.load("build", "")
+	_, err := build.Run(s.Context(), p, build.Options{Nodes: slices.DeleteFunc(slices.Clone(p.Nodes), (*project.Node).IsEphemeral)})
 	s.must(err)
 }
 
