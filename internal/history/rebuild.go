@@ -68,7 +68,7 @@ func (b *rebuilding) Latest(c column) string {
 	case c.besideType3:
 		return over + "origin = 'stored' desc, place desc)"
 	case c.scd == Type3 && b.Replay == nil: // with no later sight of the key, this is a change like any other
-		return "case when bool_or(phase = 2 and not is_gone) over (partition by " + render("keys", b) + ") then " + last + " else " + c.Alias + " end"
+		return "case when count(case when phase = 2 and not is_gone then 1 end) over (partition by " + render("keys", b) + ") > 0 then " + last + " else " + c.Alias + " end"
 	default:
 		return last
 	}

@@ -255,7 +255,8 @@ limit 1
 
 {{define "earliest late event"}}
 select {{.TimeText "min(cut)"}} from {{.Cuts}} as d
-where {{with .LastExtract}}cut < {{.}} or {{end}}exists (select 1 from {{.Formerly}} as f where {{.SameKey "f" "d"}} and f.place > d.cut)
+left join (select {{template "keys" .}}, max(place) as last_place from {{.Formerly}} group by {{template "keys" .}}) as f on {{.SameKey "f" "d"}}
+where {{with .LastExtract}}cut < {{.}} or {{end}}last_place > cut
 {{end}}
 
 {{define "fresh events"}}
