@@ -5,7 +5,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -80,8 +82,24 @@ func (dump *Dump) EachLine(visit func([]byte) error) error {
 	return errors.Join(err, lines.Err(), file.Close())
 }
 
-// NarrowestDecimal holds a whole column of numbers of any length. Where none does, they stay text.
-func (dump *Dump) NarrowestDecimal(column int) (Type, error) {
+// BoundedColumns are the dump's, for an engine whose decimals have a limit and that stores names as fold spells them.
+func (dump *Dump) BoundedColumns(fold func(string) string) (columns []Column, err error) {
+	for i, c := range dump.Columns {
+		if c.Name = fold(c.Name); slices.Contains(Names(columns), c.Name) {
+			return nil, fmt.Errorf("two columns would be named %s, since this engine does not keep their letter case; rename one", c.Name)
+		}
+		if c.Type.Kind == Decimal && c.Type.Size == 0 {
+			if c.Type, err = dump.narrowestDecimal(i); err != nil {
+				return nil, err
+			}
+		}
+		columns = append(columns, c)
+	}
+	return columns, nil
+}
+
+// narrowestDecimal holds a whole column of numbers of any length. Where none does, they stay text.
+func (dump *Dump) narrowestDecimal(column int) (Type, error) {
 	var whole, scale int
 	err := dump.EachLine(func(line []byte) error {
 		cell := strings.TrimPrefix(strings.Split(string(line), "\t")[column], "-")

@@ -1,7 +1,19 @@
 package engine
 
+import "strings"
+
 // PlainSpelling is the part of a Dialect that DuckDB and PostgreSQL share. Another engine may begin from it.
 type PlainSpelling struct{}
+
+// Quote implements Dialect.
+func (PlainSpelling) Quote(name string) string {
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// CreateTable uses one statement, which unlike INSERT writes in bulk.
+func (PlainSpelling) CreateTable(table string, columns []Column, query string) string {
+	return "create table " + table + " (" + strings.Join(Names(columns), ", ") + ") as\n" + query
+}
 
 // Fold implements Dialect.
 func (PlainSpelling) Fold(name string) string { return name }

@@ -98,9 +98,3 @@ func UpdateInPlace(o Overwrite) string {
 	return fmt.Sprintf("update %s as t\nset %s\n", o.Table, o.assignments()) +
 		fmt.Sprintf("from (\n%s\n) as c\nwhere %s = c.row_id", o.Query, o.Row)
 }
-
-// MergeInPlace is the standard's way.
-func MergeInPlace(o Overwrite) string {
-	return fmt.Sprintf("merge into %s as t\nusing (\n%s\n) as c ", o.Table, o.Query) +
-		fmt.Sprintf("on %s = c.row_id\nwhen matched then update set %s", o.Row, o.assignments())
-}

@@ -59,15 +59,14 @@ func (r *recorder) compare(ctx context.Context) (err error) {
 		p.Differences, statement = p.Sift(r.Table, "differences", sieve)
 		err = r.fill(ctx, p.Differences, engine.Statement{Purpose: purpose, SQL: statement})
 	}
-	var needsBoundaries bool
-	if err == nil && !r.rebuilds() {
-		err = engine.Scan(ctx, r.session, render("any is too early", p), &needsBoundaries)
-	}
-	if p.Boundaries = ""; needsBoundaries {
-		p.Boundaries, err = r.stage(ctx, "boundaries", "find when the changed keys last changed")
-	}
-	if err == nil {
+	if p.Boundaries = ""; err == nil {
 		err = r.count(ctx, p)
+	}
+	if err == nil && r.tally.mayBeTooEarly > 0 && !r.rebuilds() {
+		p.Boundaries, err = r.stage(ctx, "boundaries", "find when the changed keys last changed")
+		if err == nil && p.MayKeepDates { // a start that is moved may get a time of day
+			err = r.count(ctx, p)
+		}
 	}
 	if c := &r.result.Counts; knowsRows {
 		c.Unchanged = r.Source.Rows - c.New - c.Changed - c.Overwritten
@@ -98,7 +97,7 @@ func (r *recorder) create(ctx context.Context) error {
 func (r *recorder) count(ctx context.Context, p *plan) error {
 	c, t := &r.result.Counts, &r.tally
 	err := engine.Scan(ctx, r.session, render("tally", p),
-		&c.New, &c.Changed, &c.Overwritten, &c.Deleted, &t.closed, &t.withTimeOfDay, &t.suspects, &c.Unchanged, &t.currentJoined)
+		&c.New, &c.Changed, &c.Overwritten, &c.Deleted, &t.closed, &t.withTimeOfDay, &t.suspects, &c.Unchanged, &t.currentJoined, &t.mayBeTooEarly)
 	if err != nil {
 		return fmt.Errorf("cannot count the changes: %w", err)
 	}

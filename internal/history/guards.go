@@ -26,6 +26,7 @@ type census struct {
 type tally struct {
 	closed, withTimeOfDay   int64
 	suspects, currentJoined int64
+	mayBeTooEarly           int64
 }
 
 // isSound reports that no key is bad, given how many current versions went into the join.

@@ -104,6 +104,10 @@ func (r *recorder) planKey(resolve resolver) (keyColumns []int, err error) {
 		if part.Incoming = part.Stored; term.Column >= 0 && p.Columns[term.Column].AsBefore != "" {
 			part.Incoming, p.Columns[term.Column].respelledKey = p.spelledAsBefore(p.Columns[term.Column]), part.Alias
 		}
+		var isFit bool
+		if part.Incoming, isFit = engine.AsKey(r.session, part.Incoming, term.Type); !isFit {
+			return nil, refuse("the key names %q, which is %s, and this engine cannot spell that in a version id; make it text in the source", text, p.TypeName(term.Type))
+		}
 		p.Keys = append(p.Keys, part)
 	}
 	return keyColumns, nil

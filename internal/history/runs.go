@@ -32,7 +32,11 @@ func (t *Table) readLedger(ctx context.Context) error {
 	if !t.Has(Ledger) {
 		return nil
 	}
-	runs, err := t.entries(ctx, "present state", "")
+	template := "present state"
+	if engine.ScansFiles(t.session) {
+		template = "present state in one scan"
+	}
+	runs, err := t.entries(ctx, template, "")
 	for _, run := range runs {
 		if t.lastRun = run.Run; run.detail.Erasure != nil {
 			t.erasures = append(t.erasures, *run.detail.Erasure)

@@ -15,10 +15,6 @@ func Dialect() engine.Dialect { return dialect{} }
 
 func (dialect) Name() string { return "duckdb" }
 
-func (dialect) Quote(name string) string {
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}
-
 func (dialect) Literal(text string) string {
 	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	if strings.Contains(text, "\x00") { // a NUL would end the statement

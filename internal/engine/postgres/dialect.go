@@ -105,11 +105,6 @@ func (d dialect) CreateSchema(of engine.Relation) string {
 	return d.block(render("create schema", d.Literal(of.Schema)))
 }
 
-// CreateTable uses one statement, which unlike INSERT writes in bulk.
-func (dialect) CreateTable(table string, columns []engine.Column, query string) string {
-	return fmt.Sprintf("create table %s (%s) as\n%s", table, strings.Join(engine.Names(columns), ", "), query)
-}
-
 func (d dialect) CreateIndex(index engine.Index) string {
 	return d.block(render("create index", map[string]any{"Index": index, "NullsCanBeEqual": d.version >= 150000}))
 }

@@ -53,13 +53,6 @@ func (s *session) Comment(ctx context.Context, on engine.Relation) (comment stri
 	return comment, err
 }
 
-func (*session) Indexes(context.Context, engine.Relation) ([]string, error) { return nil, nil }
-
-// Dependents are none, because a view finds its table by name.
-func (*session) Dependents(context.Context, engine.Relation, []string) (drop, restore []engine.Statement, err error) {
-	return nil, nil, nil
-}
-
 // Describe asks the server, because the driver does not tell how many digits a timestamp has.
 func (s *session) Describe(ctx context.Context, query string) (columns []engine.Column, err error) {
 	if verb := verbOf(query); verb != "select" && verb != "with" {

@@ -13,11 +13,9 @@ import (
 const Name = "snowflake"
 
 // dialect is the part of engine.Dialect that needs no session.
-type dialect struct{}
+type dialect struct{ engine.Warehouse }
 
 func (dialect) Name() string { return Name }
-
-func (dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 var plainName = regexp.MustCompile(`^[A-Za-z_][\w$]*$`)
 
@@ -32,8 +30,6 @@ func (dialect) Fold(name string) string {
 var escapeText = strings.NewReplacer(`\`, `\\`, "'", "''", "\x00", `\x00`)
 
 func (dialect) Literal(text string) string { return "'" + escapeText.Replace(text) + "'" }
-
-func (dialect) MD5(text string) string { return "md5(" + text + ")" }
 
 func (dialect) QuickHash(text string) string { return "hash(" + text + ")" }
 
@@ -107,8 +103,6 @@ func (dialect) JoinOrBothNull(left, right string) string {
 	return "equal_null(" + left + ", " + right + ")"
 }
 
-func (dialect) RowID(engine.Entry, []engine.Column) string { return "" }
-
 func (s *session) Sift(beside engine.Relation, purpose string, sieve engine.Sieve) (name, statements string) {
 	name, createAs := s.Scratch(beside, purpose)
 	return name, createAs + "\n" + engine.GroupByColumns(sieve)
@@ -121,30 +115,16 @@ func (s *session) CreateSchema(of engine.Relation) string {
 	return createSchema + s.qualified(of).Beside("").SQL(s)
 }
 
-func (dialect) CreateTable(table string, columns []engine.Column, query string) string {
-	return fmt.Sprintf("create table %s (%s) as\n%s", table, strings.Join(engine.Names(columns), ", "), query)
-}
-
-func (dialect) CreateIndex(engine.Index) string { return "" }
-
-// Rename names the new place in full, or the table would move to the session's schema.
-func (s *session) Rename(kind string, from engine.Relation, to string) string {
-	return fmt.Sprintf("alter %s %s rename to %s", kind, from.SQL(s), from.Beside(to).SQL(s))
-}
-
 func (d dialect) AddFilledColumn(table, column string, t engine.Type, value string) string {
 	return fmt.Sprintf("alter table %s add column %s %s default %s", table, column, d.TypeName(t), value)
 }
 
 // ChangeType gives a statement that Exec carries out by a rewrite where Snowflake cannot.
 func (d dialect) ChangeType(table, column string, to engine.Type) string {
-	return fmt.Sprintf("alter table %s alter column %s set data type %s", table, column, d.TypeName(to))
+	return engine.SetDataType(table, column, d.TypeName(to))
 }
 
 func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
 	set.Closes = cmp.Or(set.ClosesByKey, set.Closes)
 	return engine.UpdateThenInsert(set)
 }
-
-// Overwrite is a merge, which fails where repeated ids would let an update pick any of two values.
-func (dialect) Overwrite(o engine.Overwrite) string { return engine.MergeInPlace(o) }

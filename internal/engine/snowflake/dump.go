@@ -3,7 +3,6 @@ package snowflake
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -13,8 +12,8 @@ func (s *session) Export(ctx context.Context, query, path, _ string) (*engine.Du
 	return engine.ExportByStream(ctx, s, query, path)
 }
 
-// Snowflake advises statements of at most a megabyte. That also keeps them under its limit of 200,000 rows.
-const batchBytes = 900_000
+// Snowflake advises statements of at most a megabyte. The limit on rows is the lower of two that its documentation has given.
+const batchBytes, batchRows = 900_000, 16_384
 
 // Import sends the cells as text, and converts them outside the list of values, which takes only the simplest expressions.
 func (s *session) Import(ctx context.Context, dump *engine.Dump, beside engine.Relation, purpose string) (query, scratch string, err error) {
@@ -35,6 +34,7 @@ func (s *session) Import(ctx context.Context, dump *engine.Dump, beside engine.R
 	if err := send(" limit 0"); err != nil {
 		return "", "", err
 	}
+	var rows int
 	unescape := strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n", `\r`, "\r", `\b`, "\b", `\f`, "\f", `\v`, "\v")
 	err = dump.EachLine(func(line []byte) error {
 		row := strings.Split(string(line), "\t")
@@ -46,7 +46,9 @@ func (s *session) Import(ctx context.Context, dump *engine.Dump, beside engine.R
 		if batch.Len() > 0 {
 			batch.WriteString(",\n")
 		}
-		if batch.WriteString("(" + strings.Join(row, ", ") + ")"); batch.Len() > batchBytes {
+		batch.WriteString("(" + strings.Join(row, ", ") + ")")
+		if rows++; batch.Len() > batchBytes || rows == batchRows {
+			rows = 0
 			return send("")
 		}
 		return nil
@@ -59,15 +61,8 @@ func (s *session) Import(ctx context.Context, dump *engine.Dump, beside engine.R
 
 // importedColumns gives what converts each cell, and what reads it from the scratch table under its name.
 func (s *session) importedColumns(dump *engine.Dump) (cells, named []string, err error) {
-	for i, c := range dump.Columns {
-		if slices.ContainsFunc(dump.Columns[:i], func(other engine.Column) bool { return s.Fold(other.Name) == s.Fold(c.Name) }) {
-			return nil, nil, fmt.Errorf("two columns would be named %s, since Snowflake's names are in upper case; rename one", s.Fold(c.Name))
-		}
-		if c.Type.Kind == engine.Decimal && c.Type.Size == 0 {
-			if c.Type, err = dump.NarrowestDecimal(i); err != nil {
-				return nil, nil, err
-			}
-		}
+	columns, err := dump.BoundedColumns(s.Fold)
+	for i, c := range columns {
 		text := fmt.Sprintf("cast(column%d as VARCHAR)", i+1)
 		switch c.Type.Kind {
 		case engine.Binary:
@@ -76,7 +71,7 @@ func (s *session) importedColumns(dump *engine.Dump) (cells, named []string, err
 			text = "replace(" + text + ", 'Infinity', 'inf')"
 		}
 		cells = append(cells, fmt.Sprintf("%s as c%d", s.Convert(text, engine.TextType(), c.Type), i+1))
-		named = append(named, fmt.Sprintf("c%d as %s", i+1, s.Quote(s.Fold(c.Name))))
+		named = append(named, fmt.Sprintf("c%d as %s", i+1, s.Quote(c.Name)))
 	}
-	return cells, named, nil
+	return cells, named, err
 }

@@ -19,16 +19,13 @@ type typeChange struct {
 	isEmpty bool
 }
 
-var typeChangeStatement = regexp.MustCompile(`^alter table (.+) alter column (".+") set data type ([A-Z_]+(?:\([\d,]+\))?)$`)
-
-// typeChangeIn knows the statement that ChangeType gives.
+// typeChangeIn knows the statement that ChangeType gives, and leaves alone a user's that says more.
 func (d dialect) typeChangeIn(statement string) (typeChange, bool) {
-	parts := typeChangeStatement.FindStringSubmatch(statement)
-	if parts == nil {
-		return typeChange{}, false
-	}
-	return typeChange{table: parts[1], column: parts[2], to: d.ParseType(parts[3])}, true
+	table, column, name, isOne := engine.TypeChangeIn(statement)
+	return typeChange{table: table, column: column, to: d.ParseType(name)}, isOne && bareType.MatchString(name)
 }
+
+var bareType = regexp.MustCompile(`^[A-Z_]+(?:\([\d,]+\))?$`)
 
 // isInPlace holds for what Snowflake does by itself: another length of text, or other digits before the point.
 func (c typeChange) isInPlace() bool {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"asof/internal/engine"
+	"asof/internal/engine/enginetest"
 	"asof/internal/engine/snowflake"
 	"asof/internal/engine/snowflake/snowtest"
 	"asof/internal/history"
@@ -25,7 +26,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{T: t, db: snowtest.Open(t, snowtest.Options(t)), table: engine.Relation{Schema: "ASOF_TEST_" + rand.Text()[:10], Name: "H"}}
+	s := &site{T: t, db: enginetest.Open(t, snowflake.Open, snowtest.Options(t)), table: engine.Relation{Schema: "ASOF_TEST_" + rand.Text()[:10], Name: "H"}}
 	s.session = s.another()
 	s.exec("create schema " + s.table.Schema)
 	first := s.session

@@ -249,11 +249,6 @@ func release(conn *sql.Conn, isSpoilt bool) error {
 	return nil
 }
 
-// QuickCount cannot be certain, since each statement sees what others have committed by then.
-func (*session) QuickCount(context.Context, string) (int64, error) { return 0, nil }
-
-func (*session) TuneForLargeJoins(context.Context) error { return nil }
-
 func (s *session) Now(ctx context.Context) (now time.Time, err error) {
 	err = engine.Scan(ctx, s, "select current_timestamp()", &now)
 	return now.UTC().Truncate(time.Microsecond), err

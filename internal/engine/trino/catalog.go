@@ -35,6 +35,9 @@ func (s *session) Relations(ctx context.Context, beside engine.Relation) ([]engi
 }
 
 func (s *session) entries(ctx context.Context, beside engine.Relation) (entries []engine.Entry, err error) {
+	if r := s.run; r != nil && r.listed != nil && s.qualified(beside).Beside(r.table.Name) == r.table {
+		return slices.Clone(r.listed), nil
+	}
 	err = engine.Each(ctx, s, s.about("relations", beside), func(row *sql.Rows) error {
 		var entry engine.Entry
 		err := row.Scan(&entry.Name, &entry.IsView)
@@ -51,13 +54,6 @@ func (s *session) Comment(ctx context.Context, on engine.Relation) (comment stri
 	return comment, err
 }
 
-func (*session) Indexes(context.Context, engine.Relation) ([]string, error) { return nil, nil }
-
-// Dependents are none, because a view finds its table by name.
-func (*session) Dependents(context.Context, engine.Relation, []string) (drop, restore []engine.Statement, err error) {
-	return nil, nil, nil
-}
-
 // metadata names one of the tables that Iceberg keeps about a table, given its quoted name.
 func metadata(table, kind string) string { return strings.TrimSuffix(table, `"`) + "$" + kind + `"` }
 
@@ -67,14 +63,14 @@ func currentSnapshot(table string) string {
 
 // snapshot identifies a table's present rows. It is zero if there is no such table.
 func (s *session) snapshot(ctx context.Context, table string) (id int64, err error) {
-	if err = engine.Scan(ctx, s, "select "+currentSnapshot(table), &id); hasCode(err, "TABLE_NOT_FOUND") {
+	id = -1 // it has had no rows yet
+	if err = engine.Scan(ctx, s, "select snapshot_id from "+metadata(table, "refs")+" where name = 'main'", &id); hasCode(err, "TABLE_NOT_FOUND") {
 		return 0, nil
 	}
 	return id, err
 }
 
 var (
-	typeChange       = regexp.MustCompile(`^alter table (.+) alter column (".+") set data type (.+)$`)
 	tableTail        = regexp.MustCompile(`(?ms)^\)$(.*)`)
 	locationProperty = regexp.MustCompile(`(?m)^ +location = '.*',\n|,\n +location = '.*'$`)
 )
@@ -110,10 +106,6 @@ func (s *session) rewrite(ctx context.Context, table, column, to string) error {
 		_, err = s.exec(ctx, fmt.Sprintf("%s select %s from %s", replace, strings.Join(cells, ", "), table))
 	}
 	return err
-}
-
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 // Compaction is due with many small files, or with many files of deleted rows, which every read must apply.

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"asof/internal/engine"
+	"asof/internal/engine/enginetest"
 	"asof/internal/engine/trino"
 	"asof/internal/engine/trino/trinotest"
 	"asof/internal/history"
@@ -48,7 +49,7 @@ func (s *site) must(err error) {
 }
 
 func (s *site) connect(options trino.Options) engine.Session {
-	session, err := trinotest.Open(s, options).Session(s.Context())
+	session, err := enginetest.Open(s, trino.Open, options).Session(s.Context())
 	s.must(err)
 	s.Cleanup(func() { s.must(session.Close()) })
 	return session

@@ -11,11 +11,9 @@ import (
 const Name = "trino"
 
 // dialect is the part of engine.Dialect that needs no session.
-type dialect struct{ engine.PlainSpelling }
+type dialect struct{ engine.Warehouse }
 
 func (dialect) Name() string { return Name }
-
-func (dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func (dialect) Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
@@ -63,6 +61,15 @@ func (d dialect) Exact(value string, t engine.Type) string {
 	return value
 }
 
+// AsKey turns NaN away, which equals nothing here and so would be a new key in every run.
+func (d dialect) AsKey(value string, t engine.Type) (_ string, isFit bool) {
+	if t.Kind == engine.Float {
+		const refusal = "a key is NaN, which Trino cannot match with itself; leave that row out, or cast the key to varchar"
+		value = fmt.Sprintf("if(is_nan(%s), fail(%s), %[1]s)", value, d.Literal(refusal))
+	}
+	return value, t.Kind != engine.Binary && t.Kind != engine.Nested
+}
+
 func (dialect) Bytewise(text string) string { return text }
 
 func (dialect) BitOr(integer string) string { return "bitwise_or_agg(" + integer + ")" }
@@ -71,8 +78,6 @@ func (dialect) BitOr(integer string) string { return "bitwise_or_agg(" + integer
 func (dialect) JoinOrBothNull(left, right string) string {
 	return fmt.Sprintf("coalesce('=' || cast(%s as varchar), '') = coalesce('=' || cast(%s as varchar), '')", left, right)
 }
-
-func (dialect) RowID(engine.Entry, []engine.Column) string { return "" }
 
 func (s *session) Sift(beside engine.Relation, purpose string, sieve engine.Sieve) (name, statements string) {
 	name, createAs := s.Scratch(beside, purpose)
@@ -87,24 +92,13 @@ func (s *session) CreateSchema(of engine.Relation) string {
 	return "create schema if not exists " + s.qualified(of).Beside("").SQL(s)
 }
 
-func (dialect) CreateTable(table string, columns []engine.Column, query string) string {
-	return fmt.Sprintf("create table %s (%s) as\n%s", table, strings.Join(engine.Names(columns), ", "), query)
-}
-
-func (dialect) CreateIndex(engine.Index) string { return "" }
-
-// Rename names the new place in full, or the table would move to the session's schema.
-func (s *session) Rename(kind string, from engine.Relation, to string) string {
-	return fmt.Sprintf("alter %s %s rename to %s", kind, from.SQL(s), from.Beside(to).SQL(s))
-}
-
 func (d dialect) AddFilledColumn(table, column string, t engine.Type, value string) string {
 	return fmt.Sprintf("alter table %s add column %s %s;\nupdate %[1]s set %[2]s = %[4]s", table, column, d.TypeName(t), value)
 }
 
 // ChangeType gives a statement that Exec carries out by a rewrite where Iceberg cannot.
 func (d dialect) ChangeType(table, column string, to engine.Type) string {
-	return fmt.Sprintf("alter table %s alter column %s set data type %s", table, column, d.TypeName(to))
+	return engine.SetDataType(table, column, d.TypeName(to))
 }
 
 // Apply is one statement, which fails if anything else has written to the history since Begin.
@@ -117,5 +111,3 @@ func (s *session) Apply(set engine.ChangeSet) []engine.Statement {
 		SQL: render("apply", map[string]any{"Set": set, "Guard": s.run.guard()}),
 	}}
 }
-
-func (dialect) Overwrite(o engine.Overwrite) string { return engine.MergeInPlace(o) }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"asof/internal/engine"
@@ -63,19 +62,11 @@ func (s *session) Import(ctx context.Context, dump *engine.Dump, beside engine.R
 
 func (s *session) dumpColumns(dump *engine.Dump) ([]dumpColumn, error) {
 	spellings := map[engine.Kind]string{engine.Text: "text", engine.Nested: "text", engine.Binary: "bytes", engine.Float: "float"}
-	columns := make([]dumpColumn, len(dump.Columns))
-	for i, c := range dump.Columns {
-		if slices.ContainsFunc(dump.Columns[:i], func(other engine.Column) bool { return strings.EqualFold(other.Name, c.Name) }) {
-			return nil, fmt.Errorf("two columns are named %q but for their letter case, which Trino does not tell apart; rename one", c.Name)
-		}
-		if c.Type.Kind == engine.Decimal && c.Type.Size == 0 {
-			var err error
-			if c.Type, err = dump.NarrowestDecimal(i); err != nil {
-				return nil, err
-			}
-		}
+	bounded, err := dump.BoundedColumns(strings.ToLower)
+	columns := make([]dumpColumn, len(bounded))
+	for i, c := range bounded {
 		stored, _ := s.Storable(c.Type)
 		columns[i] = dumpColumn{Place: i + 1, Name: s.Quote(c.Name), Type: s.TypeName(stored), Spelling: spellings[c.Type.Kind]}
 	}
-	return columns, nil
+	return columns, err
 }

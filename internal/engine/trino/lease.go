@@ -18,8 +18,6 @@ const leasePurpose = "lease"
 // renewing. The comment also says how far the run's writes have come.
 type lease struct {
 	table engine.Relation
-	// ahead is how far the server's clock is ahead of this machine's.
-	ahead time.Duration
 	stop  func()
 	// rounds counts the lists of statements that the table holds.
 	rounds int
@@ -36,31 +34,34 @@ type claim struct {
 
 // acquire waits until no other run holds the table. Each claimant first shows its own
 // lease and then looks for others, so of two that race at least one sees the other.
-func (r *run) acquire(ctx context.Context) error {
+// It returns the schema's entries, if they are still so.
+func (r *run) acquire(ctx context.Context) ([]engine.Entry, error) {
 	s := r.session
 	for round := 0; ; round++ {
 		if err := r.claim(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		entries, err := s.entries(ctx, r.table)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		expired, isHeld, err := r.otherLeases(ctx, entries)
-		if err != nil {
-			return err
-		}
-		if !isHeld {
-			return r.takeOver(ctx, expired, entries)
+		switch {
+		case err != nil:
+			return nil, err
+		case !isHeld && expired == nil:
+			return entries, r.takeOver(ctx, nil, entries)
+		case !isHeld:
+			return nil, r.takeOver(ctx, expired, entries)
 		}
 		if err := r.release(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		if waiting := s.db.options.Waiting; waiting != nil && round == 0 {
 			waiting(r.name)
 		}
 		if err := pause(ctx, time.Second/2+rand.N(2*time.Second)); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }
@@ -76,14 +77,11 @@ func pause(ctx context.Context, length time.Duration) error {
 
 func (r *run) claim(ctx context.Context) error {
 	s := r.session
-	now, err := s.Now(ctx)
-	if err != nil {
-		return err
-	}
-	l := &lease{table: s.scratchTable(r.table, leasePurpose), ahead: time.Until(now), stop: func() {}}
+	l := &lease{table: s.scratchTable(r.table, leasePurpose), stop: func() {}}
 	r.lease = l
 	create := fmt.Sprintf("create or replace table %s (round integer, statements varchar) comment %s", l.table.SQL(s), r.comment())
-	if _, err = s.exec(ctx, create); hasCode(err, "SCHEMA_NOT_FOUND") || hasCode(err, "NOT_FOUND") {
+	_, err := s.exec(ctx, create)
+	if hasCode(err, "SCHEMA_NOT_FOUND") || hasCode(err, "NOT_FOUND") {
 		_, uncreated := s.exec(ctx, s.CreateSchema(r.table)) // which also fails if another run was quicker
 		if _, err = s.exec(ctx, create); err != nil && uncreated != nil {
 			err = uncreated
@@ -105,7 +103,7 @@ func (r *run) claim(ctx context.Context) error {
 
 func (r *run) comment() string {
 	l := r.lease
-	l.claim.Until = time.Now().Add(l.ahead + r.session.db.options.Lease).UTC()
+	l.claim.Until = r.session.db.clock().Add(r.session.db.options.Lease).UTC()
 	encoded, _ := json.Marshal(l.claim) // plain data, which always encodes
 	return dialect{}.Literal(string(encoded))
 }
@@ -142,7 +140,7 @@ func (r *run) otherLeases(ctx context.Context, entries []engine.Entry) (expired 
 			continue
 		}
 		other := &lease{table: r.table.Beside(entry.Name)}
-		asked := time.Now().Add(r.lease.ahead)
+		asked := r.session.db.clock()
 		comment, err := r.session.Comment(ctx, other.table)
 		if err != nil {
 			return nil, false, err

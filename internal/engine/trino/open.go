@@ -16,7 +16,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	driver "github.com/trinodb/trino-go-client/trino"
@@ -57,7 +59,12 @@ type Options struct {
 type Database struct {
 	pool    *sql.DB
 	options Options
+	// ahead is how far the server's clock was ahead of this machine's when it was last read.
+	ahead atomic.Int64
 }
+
+// clock is the server's, near enough for a lease.
+func (db *Database) clock() time.Time { return time.Now().Add(time.Duration(db.ahead.Load())) }
 
 // IsURL reports whether an address is meant for this engine.
 func IsURL(address string) bool { return strings.HasPrefix(address, "trino://") }
@@ -159,8 +166,17 @@ func (db *Database) checkCatalog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	catalogs, err := engine.Strings(ctx, s, "select catalog_name from system.metadata.catalogs order by 1")
-	if err == nil && !containsFold(catalogs, db.options.Catalog) {
+	var catalogs []string
+	asked := time.Now()
+	err = engine.Each(ctx, s, "select catalog_name, "+serverTime+" from system.metadata.catalogs", func(row *sql.Rows) error {
+		var name string
+		var now time.Time
+		err := row.Scan(&name, &now)
+		catalogs = append(catalogs, name)
+		db.ahead.Store(int64(now.Sub(asked)))
+		return err
+	})
+	if slices.Sort(catalogs); err == nil && !slices.Contains(catalogs, strings.ToLower(db.options.Catalog)) {
 		err = fmt.Errorf("it has no catalog %s; it has %s", db.options.Catalog, strings.Join(catalogs, ", "))
 	}
 	return errors.Join(err, s.Close())

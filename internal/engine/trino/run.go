@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +22,10 @@ type run struct {
 	draft *draft
 	// isWriting is set while Together is at work.
 	isWriting bool
+	// listed has the schema's entries as Begin saw them, until the run sends anything more.
+	listed []engine.Entry
+	// isBehind is set while the lease and base are still those from before the last publication.
+	isBehind bool
 }
 
 // Begin takes the table's lease. Only the statements that Together runs are all or nothing.
@@ -33,9 +38,12 @@ func (s *session) Begin(ctx context.Context, table engine.Relation) error {
 	}
 	r := &run{session: s, name: table, table: s.qualified(table)}
 	s.run = r
-	err := r.acquire(ctx)
+	listed, err := r.acquire(ctx)
 	if err == nil {
 		err = r.readBase(ctx)
+	}
+	if r.base != 0 == slices.Contains(listed, engine.Entry{Name: r.table.Name}) { // or dbt has made it in between
+		r.listed = listed
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("cannot lock %s: %w", table, err), s.Rollback())
@@ -52,6 +60,27 @@ func (r *run) readBase(ctx context.Context) (err error) {
 		return err
 	}
 	return fmt.Errorf("the catalog %s is not one of Iceberg tables, which a history on Trino must be", r.table.Database)
+}
+
+// catchUp comes before each statement. Most runs end with their publication, and are spared what it does.
+func (r *run) catchUp(ctx context.Context) error {
+	if r == nil {
+		return nil
+	}
+	if r.listed = nil; !r.isBehind {
+		return nil
+	}
+	if err := r.note(ctx, func(*progress) {}); err != nil {
+		return err
+	}
+	r.isBehind = false
+	return r.readBase(ctx)
+}
+
+// keepsForNow holds for the drop of a scratch table that the lease may still name. It is dropped with the lease.
+func (r *run) keepsForNow(statement string) bool {
+	verb, table := engine.Target(statement)
+	return r != nil && r.isBehind && verb == "drop" && r.session.isScratch(table) && strings.Contains(table, hashOf(r.table))
 }
 
 func (r *run) isHistory(table string) bool {
@@ -97,11 +126,12 @@ func (s *session) Rollback() error {
 	if r.lease != nil {
 		r.draft = nil
 		r.lease.stop()
-		if _, err := r.settle(ctx, r.lease); err != nil { // the lease and the scratch tables stay, for the next run
-			s.run, s.scratch, s.token = nil, nil, newToken()
-			return fmt.Errorf("cannot tidy up, which the next run on %s will do: %w", r.name, err)
+		_, err := r.settle(ctx, r.lease)
+		if err != nil || r.release(ctx) != nil { // the lease lapses, and it and the scratch tables stay for the next run
+			if s.run, s.scratch, s.token = nil, nil, newToken(); err != nil {
+				return fmt.Errorf("cannot tidy up, which the next run on %s will do: %w", r.name, err)
+			}
 		}
-		_ = r.release(ctx) // it is dropped once more with the scratch tables, or else lapses
 	}
 	s.run = nil
 	s.dropScratch(ctx, "asof_"+hashOf(r.table))

@@ -35,10 +35,16 @@ type session struct {
 
 func (s *session) Exec(ctx context.Context, statements string) (written int64, err error) {
 	for _, statement := range engine.Split(statements) {
+		if s.run.keepsForNow(statement) {
+			continue
+		}
+		if err := s.run.catchUp(ctx); err != nil {
+			return 0, err
+		}
 		statement = s.run.redirect(statement)
 		if written, err = s.exec(ctx, statement); err != nil {
-			if change := typeChange.FindStringSubmatch(statement); change != nil && cannotRetypeInPlace(err) {
-				err = s.rewrite(ctx, change[1], change[2], change[3])
+			if table, column, to, isOne := engine.TypeChangeIn(statement); isOne && cannotRetypeInPlace(err) {
+				err = s.rewrite(ctx, table, column, to)
 			}
 		}
 		if err == nil {
@@ -63,6 +69,9 @@ func (s *session) exec(ctx context.Context, statement string) (int64, error) {
 }
 
 func (s *session) Query(ctx context.Context, query string) (*sql.Rows, error) {
+	if err := s.run.catchUp(ctx); err != nil {
+		return nil, err
+	}
 	if strings.Contains(query, ";") {
 		var earlier string
 		earlier, query = engine.SplitOffLast(query)
@@ -89,13 +98,14 @@ func (s *session) Describe(ctx context.Context, query string) (_ []engine.Column
 	return columns, errors.Join(err, translate(ctx, rows.Err()))
 }
 
-// QuickCount cannot be certain, since each statement sees what others have committed by then.
-func (*session) QuickCount(context.Context, string) (int64, error) { return 0, nil }
-
-func (*session) TuneForLargeJoins(context.Context) error { return nil }
+// serverTime is when the query arrived, however long it then waits.
+const serverTime = "at_timezone(current_timestamp(6), 'UTC')"
 
 func (s *session) Now(ctx context.Context) (now time.Time, err error) {
-	err = engine.Scan(ctx, s, "select at_timezone(current_timestamp(6), 'UTC')", &now)
+	asked := time.Now()
+	if err = engine.Scan(ctx, s, "select "+serverTime, &now); err == nil {
+		s.db.ahead.Store(int64(now.Sub(asked)))
+	}
 	return now, err
 }
 

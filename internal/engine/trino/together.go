@@ -26,6 +26,9 @@ func (s *session) Together(ctx context.Context, w engine.Write, execute func(eng
 	if onHistory+beside == 0 && (r.isClean() || !isLast) || onHistory == 0 && beside == 1 && isLast && r.isClean() {
 		return engine.InTurn(w, execute)
 	}
+	if err := r.catchUp(ctx); err != nil {
+		return err
+	}
 	r.isWriting = true
 	defer func() { r.isWriting = false }()
 
@@ -48,7 +51,7 @@ func (s *session) Together(ctx context.Context, w engine.Write, execute func(eng
 		err = r.publish(ctx, p, after, execute)
 	}
 	for i := 0; i < len(tidying) && err == nil; i++ {
-		_, _ = s.exec(ctx, tidying[i].SQL) // a later run sweeps up what is left
+		_, _ = s.Exec(ctx, tidying[i].SQL) // a later run sweeps up what is left
 	}
 	return err
 }
@@ -78,7 +81,10 @@ func (s step) addsColumn() bool {
 	return s.verb == "alter" && strings.HasPrefix(strings.TrimPrefix(s.SQL, "alter table "+s.table), " add column ")
 }
 
-func (s step) changesType() bool { return s.onHistory && typeChange.MatchString(s.SQL) }
+func (s step) changesType() bool {
+	_, _, _, isOne := engine.TypeChangeIn(s.SQL)
+	return s.onHistory && isOne
+}
 
 // touchAll reports that some step bears on every row of the history, whichever keys the run is about.
 func touchAll(steps []step) bool {
@@ -237,10 +243,11 @@ func (r *run) publish(ctx context.Context, p publication, after []step, execute 
 			return errors.Join(err, unsettled)
 		}
 	}
-	if err := r.note(ctx, func(now *progress) { *now = progress{} }); err != nil {
-		return err
-	}
-	return r.readBase(ctx)
+	s.untrackScratch("drop table " + p.renamed)
+	r.lease.mutex.Lock()
+	defer r.lease.mutex.Unlock()
+	r.lease.claim.Progress, r.isBehind = progress{}, true
+	return nil
 }
 
 // store keeps the statements that follow the decisive one. They may be too long for a comment.

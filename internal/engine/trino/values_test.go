@@ -68,3 +68,13 @@ func TestCompactionIsAdvised(t *testing.T) {
 		t.Errorf("after it: %s", again)
 	}
 }
+
+func TestKeysThatCannotBeMatched(t *testing.T) {
+	s := newSite(t)
+	for key, want := range map[string]string{"nan()": "a key is NaN", "x'ff'": "which is varbinary", "array[1]": "which is array"} {
+		if _, err := s.record(s.session, 1, "("+key+", 'free', 'a')"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the key %s gave %v", key, err)
+		}
+	}
+	s.expect("show tables", "")
+}

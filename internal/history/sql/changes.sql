@@ -91,10 +91,6 @@ d.outcome is not null and ({{template "wanted start" .}} <= {{$latest}}
   {{- if .RoundsTimes}} or {{.AsText (include "wanted start" .)}} = {{.AsText $latest}}{{end}})
 {{- end}}
 
-{{define "any is too early"}}
-select count(*) > 0 from (select 1 as found from {{.Differences}} as d where {{template "may be too early" .}} limit 1) as early
-{{end}}
-
 {{/* When each change happens, and its id. On a first run every row is a change. */}}
 {{define "changes"}}
 select outcome, copies, was_current, {{template "keys" .}},

@@ -33,6 +33,7 @@ no look at the keys that did not change: the join repeats a current version once
 for each source row with its key.
 */}}
 {{define "tally"}}
+{{$keys := or .Differences .Changes -}}
 select
   count(case when outcome = 'new' then 1 end),
   count(case when outcome = 'changed' then 1 end),
@@ -40,16 +41,19 @@ select
   count(case when outcome = 'deleted' then 1 end),
   count(case when was_current and outcome <> 'overwritten' then 1 end),
   {{- if .MayKeepDates}}
-  count(case when outcome <> 'overwritten' and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
-    {{- with .OpenEnd}} or {{template "has a time of day" .}}{{end}}) then 1 end),
+  (select count(*) from {{.Changes}} as c
+   where outcome <> 'overwritten' and ({{template "has a time of day" "starts_at"}} or {{template "has a time of day" "updated_at"}}
+    {{- with .OpenEnd}} or {{template "has a time of day" .}}{{end}})),
   {{- else}} 0,{{end}}
-  count(case when outcome = 'future' or copies > 1 or {{template "key is null" .}} then 1 end)
-    + (select count(*) from (select 1 as doubled from {{.Changes}} as c group by {{template "keys" .}} having count(*) > 1) as repeated),
-  {{- with .Differences}}
-  (select coalesce(max(copies), 0) from {{.}} where outcome is null and in_source),
-  (select cast(coalesce(sum(copies), 0) as bigint) from {{.}} where outcome is null or was_current)
-  {{- else}} 0, 0{{end}}
-from {{.Changes}} as c
+  count(case when outcome = 'future' or outcome is not null and (copies > 1 or {{template "key is null" .}}) then 1 end)
+    + (select count(*) from (
+      select 1 as doubled from {{$keys}} as d where outcome is not null group by {{template "keys" .}} having count(*) > 1) as repeated),
+  {{- if .Differences}}
+  coalesce(max(case when outcome is null and in_source then copies end), 0),
+  cast(coalesce(sum(case when outcome is null or was_current then copies end), 0) as bigint),
+  count(case when {{template "may be too early" .}} then 1 end)
+  {{- else}} 0, 0, 0{{end}}
+from {{$keys}} as d
 {{end}}
 
 {{define "has a time of day"}}{{.}} <> date_trunc('day', {{.}}){{end}}

@@ -33,6 +33,21 @@ where kind = 'erase' or run in (
 order by run
 {{end}}
 
+{{define "present state in one scan"}}
+{{template "select entries"}}
+from (
+  select *, row_number() over (order by is_recorded desc, run_at desc, run desc) as place_in_time,
+    max(case when is_recorded then run end) over () as last_recorded,
+    max(case when outcome <> 'refused' then run end) over () as last_written, max(run) over () as last_run
+  from (
+    select *, outcome in ('created', 'recorded') and run >= max(case when {{template "begins a table"}} then run else 0 end) over () as is_recorded
+    from {{.Ledger}}
+  ) as runs
+) as placed
+where kind = 'erase' or is_recorded and place_in_time = 1 or run in (last_recorded, last_written, last_run)
+order by run
+{{end}}
+
 {{define "run at"}}
 {{template "select entries"}}
 {{template "from recorded runs" .}}

@@ -34,18 +34,3 @@ func Options(t testing.TB) snowflake.Options {
 	}
 	return options
 }
-
-// Open connects until the test ends.
-func Open(t testing.TB, options snowflake.Options) *snowflake.Database {
-	t.Helper()
-	db, err := snowflake.Open(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := db.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return db
-}

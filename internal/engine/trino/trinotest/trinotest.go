@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"asof/internal/engine/trino"
 )
@@ -20,27 +21,13 @@ func URL(t testing.TB) string {
 	return address + "/test_" + strings.ToLower(rand.Text()[:8])
 }
 
-// Options are those of a new URL, in UTC.
+// Options are those of a new URL, in UTC. The lease outlasts any stall of a busy machine.
 func Options(t testing.TB) trino.Options {
 	t.Helper()
 	options, err := trino.ParseURL(URL(t) + "?timezone=UTC")
 	if err != nil {
 		t.Fatal(err)
 	}
+	options.Lease = 10 * time.Minute
 	return options
-}
-
-// Open connects until the test ends.
-func Open(t testing.TB, options trino.Options) *trino.Database {
-	t.Helper()
-	db, err := trino.Open(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := db.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return db
 }
