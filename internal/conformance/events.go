@@ -137,8 +137,8 @@ func (s *suite) events(t *testing.T) {
 		set("25")
 		defer set(checks.DefValue)
 	}
-	t.Run("any order", rapid.MakeCheck(s.eventsInAnyOrder))
-	t.Run("with extracts", rapid.MakeCheck(s.eventsAndExtracts))
+	s.property(t, "any order", rapid.MakeCheck(s.eventsInAnyOrder))
+	s.property(t, "with extracts", rapid.MakeCheck(s.eventsAndExtracts))
 }
 
 // eventsInAnyOrder applies the same events at once, and in any order, batching and repetition.

@@ -44,7 +44,9 @@ func (s *suite) repairs(t *testing.T) {
 	for _, table := range tables {
 		s.run(t, table.Name, table.try)
 	}
-	eachExample(t, 20, func(t *testing.T, seed int) { s.newPlace(t).repairAtRandom(seed) })
+	if s.wants(t, "at random") {
+		eachExample(t, 20, func(t *testing.T, seed int) { s.newPlace(t).repairAtRandom(seed) })
+	}
 }
 
 func (d dbtTable) try(p *place) {

@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,8 +20,14 @@ import (
 
 // Run tests the rules of a history on a database. Each test makes a schema of its own.
 // With -short, which is for engines that take seconds for a run, they go side by side and no run is repeated.
-func Run(t *testing.T, db engine.Database) {
-	s := &suite{db: db}
+// If any are named, as in "rules/max_deletes", only those run.
+func Run(t *testing.T, db engine.Database, only ...string) {
+	s := &suite{db: db, root: t.Name() + "/", only: only}
+	defer func() {
+		if len(s.found) < len(only) && flag.Lookup("test.run").Value.String() == "" {
+			t.Errorf("of the tests %q, there are only %q", only, s.found)
+		}
+	}()
 	t.Run("cases", s.cases)
 	t.Run("rules", s.rules)
 	// The default is one fixed seed. -rapid.seed and -rapid.checks search further.
@@ -29,20 +36,40 @@ func Run(t *testing.T, db engine.Database) {
 			t.Fatal(err)
 		}
 	}
-	t.Run("model", s.model)
-	t.Run("orders", s.orders)
-	t.Run("damage", s.damage)
+	s.property(t, "model", s.model)
+	s.property(t, "orders", s.orders)
+	s.property(t, "damage", s.damage)
 	t.Run("events", s.events)
-	t.Run("undo", s.undo)
+	s.property(t, "undo", s.undo)
 	t.Run("repairs", s.repairs)
 	t.Run("mending", s.mendingRules)
 }
 
-type suite struct{ db engine.Database }
+type suite struct {
+	db          engine.Database
+	root        string
+	only, found []string
+}
+
+// wants is asked once for each test.
+func (s *suite) wants(t *testing.T, name string) bool {
+	if name = strings.TrimPrefix(t.Name()+"/"+name, s.root); slices.Contains(s.only, name) {
+		s.found = append(s.found, name)
+		return true
+	}
+	return s.only == nil
+}
+
+// property runs a test that makes its own places.
+func (s *suite) property(t *testing.T, name string, test func(*testing.T)) {
+	if s.wants(t, name) {
+		t.Run(name, test)
+	}
+}
 
 // run gives a test a place of its own.
 func (s *suite) run(t *testing.T, name string, test func(*place)) {
-	t.Run(name, func(t *testing.T) {
+	s.property(t, name, func(t *testing.T) {
 		if testing.Short() {
 			t.Parallel()
 		}
