@@ -29,11 +29,7 @@ func (t *Target) connectDuckDB(ctx context.Context, access Access) (engine.Datab
 	if err := t.refuseWhatNeedsPython(); err != nil {
 		return nil, err
 	}
-	path, d := t.Fields.Get("path").Text(), duckdb.Dialect()
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		home, _ := os.UserHomeDir() // without one, the path does not open
-		path = home + "/" + rest
-	}
+	path, d := fromHome(t.Fields.Get("path").Text()), duckdb.Dialect()
 	options := duckdb.Options{ReadOnly: access.ReadOnly, Waiting: access.Waiting, Settings: map[string]string{}}
 	for _, option := range t.Fields.Get("config_options").Fields() {
 		options.Settings[option.Key] = option.Value.Text()

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"asof/internal/jinja"
 	"asof/internal/project/document"
@@ -98,4 +99,12 @@ func (t *Target) Public() *document.Value {
 		public = public.With(field[0], document.Text(field[1]))
 	}
 	return public.With("threads", document.Of(t.Threads))
+}
+
+// fromHome spells out a ~ that begins a path.
+func fromHome(path string) string {
+	if home, unknown := os.UserHomeDir(); unknown == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[len("~/"):])
+	}
+	return path
 }

@@ -3,9 +3,7 @@ package profile
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"asof/internal/engine"
@@ -55,11 +53,7 @@ func (t *Target) SnowflakeOptions() (o snowflake.Options, err error) {
 		if o.PrivateKey != "" {
 			return o, path.Errorf("set private_key or private_key_path, not both")
 		}
-		name := path.Text()
-		if home, unknown := os.UserHomeDir(); unknown == nil && strings.HasPrefix(name, "~/") {
-			name = filepath.Join(home, name[2:])
-		}
-		key, err := os.ReadFile(name)
+		key, err := os.ReadFile(fromHome(path.Text()))
 		if o.PrivateKey = string(key); err != nil {
 			return o, path.Errorf("cannot read the private key: %w", err)
 		}
