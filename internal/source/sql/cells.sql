@@ -17,6 +17,7 @@ case
   {{- else if eq .Spelling "date"}} when {{$v}} like '____-__-__' then {{$cast}}
   {{- else if eq .Spelling "timestamp"}} when {{$v}} like '____-__-__ __:__:__'
     or regexp_full_match({{$v}}, '\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?') then {{$cast}}
+    when {{template "is ISO with offset" $v}} then cast(coalesce({{template "ISO in UTC" $v}}, error('asof: not plain')) as {{.Type}})
   {{- else if eq .Spelling "whole"}} when {{$v}} >= '1' and {{$v}} < ':'
     and not (contains({{$v}}, '.') or contains({{$v}}, 'e') or contains({{$v}}, 'E') or contains({{$v}}, '_')) then {{$cast}}
     when regexp_full_match({{$v}}, '0|-[1-9]\d*') then {{$cast}}
@@ -38,11 +39,18 @@ regexp_replace({{.Value}}, '[^\w.+-]', '', 'g')
 {{/* A timestamp in UTC, or NULL if there is no such day or hour. */}}
 {{define "as time" -}}
 {{if .ISO}}try_cast({{.Value}} as timestamp){{else -}}
-(cast(try_strptime(regexp_replace(regexp_replace({{.Value}}, '(T|,? +)\d+:.*', ''), '[-/., ]+', ' ', 'g'),
+case when {{template "is ISO with offset" .Value}} then {{template "ISO in UTC" .Value}} else (cast(try_strptime(regexp_replace(regexp_replace({{.Value}}, '(T|,? +)\d+:.*', ''), '[-/., ]+', ' ', 'g'),
       ['{{join .Formats "', '"}}']) as date)
-    + case when contains({{.Value}}, ':') then {{template "time of day" .Value}} else interval 0 second end)
+    + case when contains({{.Value}}, ':') then {{template "time of day" .Value}} else interval 0 second end) end
 {{- end}}
 {{- end}}
+
+{{/* Databases and JSON write an instant so, and a cast reads it many times faster than "time of day" does. */}}
+{{define "is ISO with offset" -}}
+regexp_full_match({{.}}, '\d{4}-\d\d-\d\d[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?(?:Z|[+-](?:0\d|1[0-4])(?::[0-5]\d)?)')
+{{- end}}
+
+{{define "ISO in UTC"}}make_timestamp(epoch_us(try_cast({{.}} as timestamptz))){{end}}
 
 {{define "time of day" -}}
 to_microseconds(epoch_us(try_cast(regexp_extract({{.}}, '\d{1,2}:\d\d(:\d\d(\.\d{1,6})?)?') as time)))
