@@ -22,6 +22,7 @@ type File struct {
 }
 
 // cast fails on a value that it would have to round, which comparing it as Wider shows.
+// That goes by way of text, since the cast of a long decimal to a double may miss the nearest one.
 type cast struct {
 	Column, Type, Wider string
 	// IsTimestamp is set where the text may have an offset, which a plain cast would drop.

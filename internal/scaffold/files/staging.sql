@@ -18,7 +18,7 @@ from {{if .Cell}}cells{{else}}{{.Source}}{{end}}
 
 {{define "cast"}}
 {{- if .Wider -}}
-if(cast({{.Column}} as {{.Type}}) <> cast({{.Column}} as {{.Wider}}),
+if(cast(cast(cast({{.Column}} as {{.Type}}) as varchar) as {{.Wider}}) <> cast({{.Column}} as {{.Wider}}),
         error('{{.Type}} would round ' || {{.Column}} || '; widen the type here'),
         cast({{.Column}} as {{.Type}}))
 {{- else if .IsText -}}
