@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"asof/internal/engine"
@@ -67,8 +66,15 @@ func AppendJSON(to []byte, cell sql.NullString, t engine.Type) []byte {
 }
 
 func appendString(to []byte, text string) []byte {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return append(append(append(to, '"'), text...), '"') // most text needs no escapes, and the encoder is slow to start
+	if isPlainASCII(text) { // as most text is, and the encoder is slow to start
+		to = append(to, '"')
+		for i := range len(text) {
+			if text[i] == '"' || text[i] == '\\' {
+				to = append(to, '\\')
+			}
+			to = append(to, text[i])
+		}
+		return append(to, '"')
 	}
 	buffer := bytes.NewBuffer(to)
 	encoder := json.NewEncoder(buffer)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"database/sql"
 	"io"
 	"strings"
@@ -26,6 +27,7 @@ type tableEncoder struct {
 	// waiting holds the heading and the rows until the widths are settled.
 	waiting [][]string
 	settled bool
+	line    []byte
 }
 
 func newTableEncoder(out *bufio.Writer, terminal io.Writer) *tableEncoder {
@@ -59,7 +61,7 @@ func (e *tableEncoder) add(texts []string) {
 		return
 	}
 	for i, text := range texts {
-		e.widths[i] = max(e.widths[i], min(lipgloss.Width(text), widestColumn))
+		e.widths[i] = max(e.widths[i], min(width(text), widestColumn))
 	}
 	if e.waiting = append(e.waiting, texts); len(e.waiting) > rowsMeasured {
 		e.end()
@@ -81,14 +83,22 @@ func (e *tableEncoder) end() {
 }
 
 func (e *tableEncoder) print(texts []string) {
-	var line strings.Builder
+	line := e.line[:0]
 	for i, text := range texts {
-		padding := strings.Repeat(" ", max(0, e.widths[i]-lipgloss.Width(text)))
+		padding := strings.Repeat(" ", max(0, e.widths[i]-width(text)))
 		if e.toRight[i] {
-			line.WriteString(padding + text + "  ")
-		} else {
-			line.WriteString(text + padding + "  ")
+			text, padding = padding, text
 		}
+		line = append(append(append(line, text...), padding...), "  "...)
 	}
-	_, _ = e.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	e.line = append(bytes.TrimRight(line, " "), '\n')
+	_, _ = e.out.Write(e.line)
+}
+
+// width spares most cells the slow search for escape codes and for letters that combine.
+func width(text string) int {
+	if isPlainASCII(text) {
+		return len(text)
+	}
+	return lipgloss.Width(text)
 }

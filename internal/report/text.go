@@ -10,7 +10,7 @@ import (
 
 // Printable spells out the characters that a terminal would obey.
 func Printable(text string) string {
-	if !strings.ContainsFunc(text, isControl) {
+	if isPlainASCII(text) || !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var safe strings.Builder
@@ -31,6 +31,15 @@ func PrintableLines(text string) string {
 		lines[i] = Printable(strings.ReplaceAll(line, "\t", "    "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func isPlainASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func isControl(r rune) bool {

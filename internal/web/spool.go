@@ -3,7 +3,7 @@ package web
 import (
 	"bufio"
 	"database/sql"
-	"encoding/gob"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -15,15 +15,13 @@ import (
 type spool struct {
 	file    *os.File
 	buffer  *bufio.Writer
-	encoder *gob.Encoder
 	columns []engine.Column
 	count   int
 }
 
 func newSpool() (*spool, error) {
 	file, err := os.CreateTemp("", "asof-download-")
-	buffer := bufio.NewWriter(file)
-	return &spool{file: file, buffer: buffer, encoder: gob.NewEncoder(buffer)}, err
+	return &spool{file: file, buffer: bufio.NewWriterSize(file, 64<<10)}, err
 }
 
 func (s *spool) Columns(columns []engine.Column) error {
@@ -31,9 +29,19 @@ func (s *spool) Columns(columns []engine.Column) error {
 	return nil
 }
 
+// Row writes each cell after its length, which is -1 for NULL. The database is held meanwhile, and gob takes far longer.
 func (s *spool) Row(cells []sql.NullString) error {
 	s.count++
-	return s.encoder.Encode(cells)
+	row := s.buffer.AvailableBuffer()
+	for _, cell := range cells {
+		if cell.Valid {
+			row = append(binary.AppendVarint(row, int64(len(cell.String))), cell.String...)
+		} else {
+			row = binary.AppendVarint(row, -1)
+		}
+	}
+	_, err := s.buffer.Write(row)
+	return err
 }
 
 func (s *spool) replay(to engine.Sink) error {
@@ -42,11 +50,16 @@ func (s *spool) replay(to engine.Sink) error {
 	if err = errors.Join(err, seekErr, to.Columns(s.columns)); err != nil {
 		return err
 	}
-	decoder := gob.NewDecoder(s.file)
+	in, cells := bufio.NewReaderSize(s.file, 64<<10), make([]sql.NullString, len(s.columns))
+	var text []byte
 	for range s.count {
-		var cells []sql.NullString // a new one, since gob leaves as they are the fields that are zero
-		if err := decoder.Decode(&cells); err != nil {
-			return err
+		for i := range cells {
+			length, err := binary.ReadVarint(in)
+			text = append(text[:0], make([]byte, max(0, length))...)
+			if _, readErr := io.ReadFull(in, text); err != nil || readErr != nil {
+				return errors.Join(err, readErr)
+			}
+			cells[i] = sql.NullString{String: string(text), Valid: length >= 0}
 		}
 		if err := to.Row(cells); err != nil {
 			return err
