@@ -48,6 +48,13 @@ The database is open only while a view is worked out, so scheduled runs go on me
 		if err != nil {
 			return wrongCall{err}
 		}
+		if isFile {
+			folder, err := os.MkdirTemp("", "asof-serve-")
+			if err == nil { // else each timeline is a scan
+				defer func() { _ = os.RemoveAll(folder) }()
+				c.prepareLocator(command.Context(), folder)
+			}
+		}
 		a.print("%s", pageURL(listener.Addr().(*net.TCPAddr)))
 		a.say("Open that address in a browser. Ctrl-C stops the page.")
 		return serveUntilDone(command.Context(), listener, access.Guard(web.New(c, isFile)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"asof/internal/engine"
 	"asof/internal/engine/duckdb"
@@ -12,6 +13,7 @@ import (
 	"asof/internal/query"
 	"asof/internal/source"
 	"asof/internal/track"
+	"asof/internal/web"
 )
 
 // catalog finds histories and facts for the page, as the commands find them.
@@ -21,7 +23,12 @@ type catalog struct {
 	named        []string
 	files, types []string
 	reading      source.Options
+	// locator is nil on a server, which has indexes.
+	locator *duckdb.Locator
 }
+
+// locatedFrom is the number of versions from which a scan for a text key takes a tenth of a second.
+const locatedFrom = 3_000_000
 
 // check finds at the start what is wrong with the call. It also loads the project, which visits then only read.
 func (c *catalog) check(ctx context.Context) (isFile bool, err error) {
@@ -62,7 +69,31 @@ func (c *catalog) Histories(ctx context.Context, session engine.Session) ([]stri
 }
 
 func (c *catalog) Open(ctx context.Context, session engine.Session, name string) (*query.History, error) {
-	return c.open(ctx, session, name, len(c.named) == 1)
+	h, err := c.open(ctx, session, name, len(c.named) == 1)
+	if err == nil {
+		h.UseLocator(c.locator)
+	}
+	return h, err
+}
+
+// prepareLocator reads the keys of the large histories, for no longer than a run would wait. What it leaves is done on first use.
+func (c *catalog) prepareLocator(ctx context.Context, folder string) {
+	c.locator = &duckdb.Locator{Folder: folder, LeastRows: locatedFrom}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer time.AfterFunc(web.LongestVisit, cancel).Stop()
+	_ = c.WithSession(ctx, func(session engine.Session) error { // a visit will tell of what fails here
+		if !c.locator.IsOfUse(ctx, session) {
+			return nil
+		}
+		names, err := c.Histories(ctx, session)
+		for _, name := range names {
+			if h, err := c.Open(ctx, session, name); err == nil {
+				h.PrepareLocator(ctx)
+			}
+		}
+		return err
+	})
 }
 
 func (c *catalog) Settings(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error) {

@@ -37,15 +37,19 @@ func (h *History) Extent(ctx context.Context) (first, last time.Time, err error)
 
 // gather holds the rows of a query whose last columns are the key.
 func (h *History) gather(ctx context.Context, query string) (rows []Row, err error) {
-	err = h.session.Stream(ctx, query, eachRow(func(all cells) {
+	err = h.session.Stream(ctx, query, h.into(&rows))
+	return rows, h.failure(err)
+}
+
+func (h *History) into(rows *[]Row) engine.Sink {
+	return eachRow(func(all cells) {
 		width := len(all) - len(h.keys)
 		row := Row{Cells: slices.Clone(all[:width])}
 		for _, part := range all[width:] {
 			row.Key = append(row.Key, orNull(part))
 		}
-		rows = append(rows, row)
-	}))
-	return rows, h.failure(err)
+		*rows = append(*rows, row)
+	})
 }
 
 // eachRow is a sink for a caller who knows the columns.

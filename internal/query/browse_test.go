@@ -110,3 +110,30 @@ func TestSearchVersionsAndComparisons(t *testing.T) {
 		}), "changed EU 1", "deleted EU 2", "added US 1")
 	})
 }
+
+// On PostgreSQL, both sides of such a table do not fit in one row.
+func TestAWideComparisonHasPagesAndFilters(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, d database) {
+		if d.Name() == "duckdb" {
+			t.Skip("DuckDB has no such limit, and takes seconds to plan this")
+		}
+		filler := ""
+		for i := range 850 {
+			filler += fmt.Sprint(", 0 as c", i)
+		}
+		d.exec("create table wide as select id, plan" + filler + ", cast(since as date) as valid_from, cast(until as date) as valid_to from (values " +
+			"(1, 'a', '2020-01-01', '2021-01-01'), (2, 'a', '2020-01-01', '2021-01-01'), (2, 'b', '2021-01-01', null), (3, 'c', '2021-01-01', null), " +
+			"(4, 'd', '2021-01-01', null)) as t (id, plan, since, until)")
+		h, from := d.foreign("wide", query.Layout{}, "id"), d.moment("2020-06-01")
+		found, err := h.Compare(d.t.Context(), query.Comparison{From: from}, query.Page{Skip: 1, Size: 2})
+		d.must(err)
+		var lines []string
+		for _, change := range found.Changes {
+			lines = append(lines, line(change.Kind, change.Key, change.Before[1].String+">"+change.After[1].String))
+		}
+		d.expect("a page", lines, "changed [2] a>b", "added [3] >c")
+		d.expect("a kind", d.lines("change id", func(out *report.Sections) error {
+			return h.StreamComparison(d.t.Context(), query.Comparison{From: from, Only: "added"}, out)
+		}), "added 3", "added 4")
+	})
+}

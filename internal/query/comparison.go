@@ -41,16 +41,12 @@ func (h *History) Compare(ctx context.Context, comparison Comparison, page Page)
 	if err != nil {
 		return d, err
 	}
-	d.Columns, d.ByColumn = b.Columns, make([]int64, len(b.Columns))
-	counts := []any{&d.Added, &d.Changed, &d.Deleted}
-	for i := range d.ByColumn {
-		counts = append(counts, &d.ByColumn[i])
-	}
-	if err := engine.Scan(ctx, h.session, render("count differences", b), counts...); err != nil || d.Added+d.Changed+d.Deleted == 0 {
+	if d, err = h.countDifferences(ctx, b); err != nil || d.Added+d.Changed+d.Deleted == 0 {
 		return d, h.failure(err)
 	}
 	b.Page = page
-	rows, err := h.gather(ctx, render("comparison", b))
+	var rows []Row
+	err = h.streamDifferences(ctx, b, h.into(&rows))
 	for _, row := range rows {
 		change := Change{Kind: row.Cells[0].String, Key: row.Key}
 		for i := range d.Columns {
@@ -59,6 +55,25 @@ func (h *History) Compare(ctx context.Context, comparison Comparison, page Page)
 		d.Changes = append(d.Changes, change)
 	}
 	return d, err
+}
+
+// countDifferences takes a wide table's columns in several turns, since each count needs both sides of its own.
+func (h *History) countDifferences(ctx context.Context, b statement) (Differences, error) {
+	d := Differences{Columns: b.Columns, ByColumn: make([]int64, len(b.Columns))}
+	for first := 0; first < len(b.Columns); first += mostColumnsSideBySide {
+		turn := struct {
+			Sides   statement
+			Counted []int
+		}{Sides: b}
+		counts := []any{&d.Added, &d.Changed, &d.Deleted}
+		for i := first; i < min(first+mostColumnsSideBySide, len(b.Columns)); i++ {
+			turn.Counted, counts = append(turn.Counted, i), append(counts, &d.ByColumn[i])
+		}
+		if err := engine.Scan(ctx, h.session, render("count differences", turn), counts...); err != nil {
+			return d, err
+		}
+	}
+	return d, nil
 }
 
 // StreamComparison delivers all of a comparison: the kind of change, the key's columns, and each other column before and after.
@@ -71,7 +86,7 @@ func (h *History) StreamComparison(ctx context.Context, comparison Comparison, o
 	for _, column := range b.Columns {
 		paired.isKey = append(paired.isKey, h.IsKey(column.Name))
 	}
-	return h.failure(h.session.Stream(ctx, render("comparison", b), paired))
+	return h.streamDifferences(ctx, b, paired)
 }
 
 func (h *History) comparing(ctx context.Context, c Comparison) (b statement, err error) {

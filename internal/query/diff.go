@@ -17,13 +17,9 @@ func (h *History) Diff(ctx context.Context, from, to history.Moment, out *report
 		return "", err
 	}
 	printer := &diffPrinter{out: out, columns: b.Columns, counts: map[string]int{}}
-	if len(b.Columns) > mostColumnsSideBySide {
-		err = h.session.Stream(ctx, render("diff in two rows", b), &sideBySide{Sink: printer})
-	} else {
-		err = h.session.Stream(ctx, render("comparison", b), printer)
-	}
+	err = h.streamDifferences(ctx, b, printer)
 	n := printer.counts
-	return fmt.Sprintf("%d added, %d changed, %d deleted", n["added"], n["changed"], n["deleted"]), h.failure(err)
+	return fmt.Sprintf("%d added, %d changed, %d deleted", n["added"], n["changed"], n["deleted"]), err
 }
 
 // diffPrinter gets the kind of change, and then each column before and after.

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"database/sql"
 
 	"asof/internal/engine"
@@ -9,15 +10,24 @@ import (
 // A result on PostgreSQL has at most 1,664 columns, so a wider table cannot show both sides of a key in one row.
 const mostColumnsSideBySide = 800
 
-// sideBySide gets the rows of the template "diff in two rows", and passes on those of "comparison".
-type sideBySide struct {
-	engine.Sink
-	row []sql.NullString
+// streamDifferences delivers the rows of the template "comparison", however wide the table is.
+func (h *History) streamDifferences(ctx context.Context, b statement, sink engine.Sink) error {
+	if len(b.Columns)+len(b.Keys) <= mostColumnsSideBySide {
+		return h.failure(h.session.Stream(ctx, render("comparison", b), sink))
+	}
+	return h.failure(h.session.Stream(ctx, render("comparison in two rows", b), &sideBySide{Sink: sink, width: len(b.Columns)}))
 }
 
-// Row has the kind of change, the side as 0 or 1, and that side's cells.
+// sideBySide gets the rows of the template "comparison in two rows", and passes on those of "comparison".
+type sideBySide struct {
+	engine.Sink
+	width int
+	row   []sql.NullString
+}
+
+// Row has the kind of change, the side as 0 or 1, that side's cells, and on a page the key.
 func (s *sideBySide) Row(half []sql.NullString) error {
-	change, cells, side := half[0], half[2:], 0
+	change, cells, side := half[0], half[2:2+s.width], 0
 	if half[1].String == "1" {
 		side = 1
 	}
@@ -31,5 +41,5 @@ func (s *sideBySide) Row(half []sql.NullString) error {
 	if side == 0 && change.String == "changed" {
 		return nil
 	}
-	return s.Sink.Row(s.row)
+	return s.Sink.Row(append(s.row, half[2+s.width:]...))
 }

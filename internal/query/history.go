@@ -11,6 +11,7 @@ import (
 
 	"asof/dbt"
 	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
 	"asof/internal/history"
 )
 
@@ -36,6 +37,7 @@ type History struct {
 	meta         history.MetaColumns
 	inclusiveEnd string
 	macros       *dbt.Renderer
+	locator      *duckdb.Locator
 }
 
 // Open leaves the session in the table's time zone. Without a key in the

@@ -40,26 +40,28 @@ func (h *History) streamVersions(ctx context.Context, key []string, sink engine.
 	if len(key) != len(h.keys) {
 		return wrongCallf("give one value for each part of the key (%s)", texts(h.keys))
 	}
-	var conditions []string
+	conditions, values := make([]string, len(key)), make([]string, len(key))
 	for i, part := range h.keys {
-		conditions = append(conditions, h.equals(ctx, part, key[i]))
+		conditions[i], values[i] = h.equals(ctx, part, key[i])
 	}
-	return h.failure(h.session.Stream(ctx, render("log", h.statement(h.columns, strings.Join(conditions, " and "))), sink))
+	b := h.statement(h.columns, strings.Join(conditions, " and "))
+	b.Table = h.rowsWith(ctx, values)
+	return h.failure(h.session.Stream(ctx, render("log", b), sink))
 }
 
 // equals is false for a value that the key's type cannot hold.
-func (h *History) equals(ctx context.Context, part history.Term, value string) string {
+func (h *History) equals(ctx context.Context, part history.Term, value string) (condition, literal string) {
 	if value == "NULL" && len(h.keys) > 1 {
-		return part.SQL + " is null"
+		return part.SQL + " is null", "null"
 	}
 	literal, fits := part.Literal(ctx, h.session, value)
 	switch {
 	case !fits:
-		return "false"
+		return "false", "null"
 	case part.Type.Kind == engine.Text:
-		return h.session.Exact(part.SQL, part.Type) + " = " + literal
+		return h.session.Exact(part.SQL, part.Type) + " = " + literal, literal
 	default:
-		return part.SQL + " = " + literal
+		return part.SQL + " = " + literal, literal
 	}
 }
 

@@ -8,9 +8,9 @@ import (
 )
 
 // A run that finds its file open tries again every 100 ms, and gives up after 10 s. So the
-// site holds a file for at most longestVisit and busySpell together, and then rests.
+// site holds a file for at most LongestVisit and busySpell together, and then rests.
 const (
-	longestVisit = 7 * time.Second
+	LongestVisit = 7 * time.Second
 	busySpell    = time.Second
 	rest         = 250 * time.Millisecond
 	// serverVisits is how many connections a server is asked for at once.
@@ -50,12 +50,12 @@ func (t *turns) take(ctx context.Context, work func(context.Context) error) erro
 		t.busySince = time.Now()
 	}
 	defer func() { t.lastLeft = time.Now() }()
-	limited, cancel := context.WithTimeout(ctx, longestVisit)
+	limited, cancel := context.WithTimeout(ctx, LongestVisit)
 	defer cancel()
 	err := work(limited)
 	if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("there was no answer within %s, and a longer wait could hold up a scheduled run. "+
-			"If a run is writing now, try again soon; otherwise ask for less, or use the command line, which has no limit", longestVisit)
+			"If a run is writing now, try again soon; otherwise ask for less, or use the command line, which has no limit", LongestVisit)
 	}
 	return err
 }

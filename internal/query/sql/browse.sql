@@ -22,12 +22,12 @@ select {{template "change" .}}
 
 {{/* The keys added, changed and deleted, and then the changes of each column. */}}
 {{define "count differences"}}
-{{template "sides" .}}
+{{template "sides" .Sides}}
 select count(*) - count(a.present), count(case when a.present and b.present then 1 end), count(*) - count(b.present)
-  {{- range $i, $column := .Columns}},
-  count(case when {{template "column changed" $i}} then 1 end)
+  {{- range .Counted}},
+  count(case when {{template "column changed" .}} then 1 end)
   {{- end}}
-{{template "from differences" .}}
+{{template "from differences" .Sides}}
 {{end}}
 
 {{define "column changed"}}a.present and b.present and a.c{{.}} is distinct from b.c{{.}}{{end}}

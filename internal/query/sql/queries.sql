@@ -17,12 +17,14 @@ with asof_earlier as ({{template "side" .}} and {{index .Where 0}} and not {{ind
 asof_later as ({{template "side" .}} and {{index .Where 1}} and not {{index .Where 0}})
 {{- end}}
 
-{{define "diff in two rows"}}
+{{define "comparison in two rows"}}
 {{template "sides" .}}
 select d.change, s.side{{range $i, $column := .Columns}}, s.c{{$i}}{{end}}
+  {{- if .Page.Size}}{{range $i, $key := .Keys}}, d.k{{$i}}{{end}}{{end}}
 from (
   select {{template "kind of change"}} as change{{range $i, $key := .Keys}}, coalesce(a.k{{$i}}, b.k{{$i}}) as k{{$i}}{{end}}
-  {{template "from differences" .}}
+  {{template "from differences" .}}{{template "filters" .}}
+  {{- if .Page.Size}} {{template "by key" .}}{{template "page" .}}{{end}}
 ) as d
 join (select 0 as side, a.* from asof_earlier as a union all select 1, b.* from asof_later as b) as s on
   {{- range $i, $key := .Keys}}{{if $i}} and{{end}} {{$.JoinOrBothNull (print "d.k" $i) (print "s.k" $i)}}{{end}}
