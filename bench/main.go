@@ -42,6 +42,7 @@ func suites() []suite {
 		verifySuite(),
 		followSuite(),
 		serveSuite(),
+		commandsSuite(),
 		trinoSuite(),
 	}
 }

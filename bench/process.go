@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -34,15 +35,25 @@ func (m measure) over(other measure) string { return fmt.Sprintf("%.2f", m.secon
 // execute times a program. Linux counts the memory of this process as the
 // child's least, so the benchmark opens no database of its own in process.
 func execute(folder, program string, args ...string) (measure, error) {
+	var output strings.Builder
+	m, err := executeInto(&output, folder, program, args...)
+	if m.output = output.String(); err != nil {
+		err = fmt.Errorf("%w%s", err, m.output)
+	}
+	return m, err
+}
+
+// executeInto discards the output if out is nil. A program that fails has its time too.
+func executeInto(out io.Writer, folder, program string, args ...string) (measure, error) {
 	command := exec.Command(program, args...)
 	var said strings.Builder
-	command.Dir, command.Stderr = folder, &said
+	command.Dir, command.Stdout, command.Stderr = folder, out, &said
 	began := time.Now()
-	output, err := command.Output()
+	err := command.Run()
+	m := measure{seconds: time.Since(began).Seconds()}
 	if err != nil {
-		return measure{}, fmt.Errorf("%s %s: %w\n%s%s", program, strings.Join(args, " "), err, output, &said)
+		return m, fmt.Errorf("%s %s: %w\n%s", program, strings.Join(args, " "), err, &said)
 	}
-	m := measure{seconds: time.Since(began).Seconds(), output: string(output)}
 	if m.peakBytes = command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; runtime.GOOS != "darwin" {
 		m.peakBytes *= 1024
 	}
@@ -63,7 +74,9 @@ func alternate(rounds int, jobs ...func() (measure, error)) ([]measure, error) {
 		}
 	}
 	for i := range summary {
-		summary[i].seconds = slices.Sorted(slices.Values(seconds[i]))[rounds/2]
+		summary[i].seconds = median(seconds[i])
 	}
 	return summary, nil
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
