@@ -119,6 +119,9 @@ func archiveFaults(p *place) {
 	p.expect("select count(*), count(dbt_valid_to) from HISTORY", words("202 1")...)
 	p.expect("select run_at, new_keys, changed_keys from LEDGER", []string{jan, "1", "0"}, []string{feb, "200", "0"}, []string{mar, "0", "1"})
 	p.refused(archive(sound...), "2026-02-01", "--replace")
+	partial = archive(slices.Concat([]string{"1 z 2026-01-01"}, many[1:])...)
+	partial.Partial = true
+	p.refused(partial, "2026-01-01", "1 changed", "--replace")
 }
 
 // longArchive has more extracts than are folded at once, and rows that leave, return and stand twice.

@@ -83,6 +83,8 @@ type Dialect interface {
 	ParseType(name string) Type
 	// BitOr is the aggregate that has each bit of any of the integers.
 	BitOr(integer string) string
+	// Digest is an aggregate of rows, in any order. It is the same text for the same rows, and seldom otherwise.
+	Digest(values string) string
 	// Storable returns the type in which a table holds values of type t, unless it has none.
 	Storable(t Type) (Type, bool)
 	// Convert casts a value. An instant is read on the session's clock.

@@ -18,6 +18,7 @@ import (
 type extract struct {
 	at     time.Time
 	rows   int64
+	digest string
 	counts Counts
 }
 
@@ -50,11 +51,12 @@ func (r *recorder) recordArchive(ctx context.Context) error {
 		first, length := extracts[0], 1
 		place, isRecorded := slices.BinarySearchFunc(recorded, first.at, time.Time.Compare)
 		if isRecorded && !r.Replace {
-			if err := r.refuseOtherSize(ctx, first); err != nil {
+			if isKnown, err := r.isKnown(ctx, first); err != nil {
 				return err
+			} else if isKnown {
+				extracts = extracts[1:]
+				continue
 			}
-			extracts = extracts[1:]
-			continue
 		}
 		for exists && !isRecorded && r.Settings.takesArchivesWhole() && length < len(extracts) &&
 			(place == len(recorded) || !r.table.Has(EventLog) && extracts[length].at.Before(recorded[place])) {
@@ -95,10 +97,11 @@ func (r *recorder) readArchive(ctx context.Context, zone *time.Location) (a arch
 		names[i] = r.session.Quote(name)
 	}
 	a.columns = strings.Join(slices.Delete(names, at, at+1), ", ")
-	err = engine.Each(ctx, r.session, render("extract times", map[string]string{"Time": a.time, "Source": a.query}), func(row *sql.Rows) error {
+	times := render("extract times", map[string]string{"Time": a.time, "Digest": r.session.Digest(a.columns), "Source": a.query})
+	err = engine.Each(ctx, r.session, times, func(row *sql.Rows) error {
 		var at sql.NullTime
 		var e extract
-		if err := row.Scan(&at, &e.rows); err != nil {
+		if err := row.Scan(&at, &e.rows, &e.digest); err != nil {
 			return err
 		}
 		e.at = WallClock(at.Time).Resolve(zone, time.Time{})
@@ -123,20 +126,24 @@ const (
 	extractsInBlock = 60
 )
 
-// refuseOtherSize is the check on an extract that was recorded before. To compare them all again would cost a run each.
-func (r *recorder) refuseOtherSize(ctx context.Context, e extract) error {
+// isKnown spares an extract at a recorded time the comparison with the table, which costs a run. One that was
+// recorded on its own has no digest, and an erasure changes them all, so those go by the number of their rows.
+func (r *recorder) isKnown(ctx context.Context, e extract) (bool, error) {
 	run, err := r.table.RunAt(ctx, e.at)
-	if err != nil || run.Rows == 0 || e.rows <= run.Rows && run.Rows <= e.rows+r.table.erasedKeys() {
-		return err
+	switch {
+	case err != nil:
+		return false, err
+	case run.detail.Digest != "" && r.table.erasures == nil:
+		return run.detail.Digest == e.digest, nil
+	default:
+		return run.Rows == 0 || e.rows <= run.Rows && run.Rows <= e.rows+r.table.erasedKeys(), nil
 	}
-	return refuse("an extract of %s is already recorded at %s, and the archive has %d; correct it with --replace",
-		report.Counted(run.Rows, "row"), FormatTime(e.at), e.rows)
 }
 
 // recordSeries compares the first extract with the table, and each of the others with the one before.
 func (r *recorder) recordSeries(ctx context.Context, a archive, series []extract, goesOn bool) (done int, err error) {
 	first := series[0]
-	part := &recorder{Run: r.Run, session: r.session, archive: a, following: series[1:], goesOn: goesOn, call: r.table.lastRun + 1}
+	part := &recorder{Run: r.Run, session: r.session, archive: a, digest: first.digest, following: series[1:], goesOn: goesOn, call: r.table.lastRun + 1}
 	part.At, part.Source.Dump, part.Source.Rows = Instant(first.at), nil, first.rows
 	part.Source.Query = fmt.Sprintf("select %s from (\n%s\n) as archive where %s = %s",
 		a.columns, a.query, a.time, timeLiteral(r.session, first.at, engine.TimestampType()))
@@ -146,7 +153,7 @@ func (r *recorder) recordSeries(ctx context.Context, a archive, series []extract
 		}
 		return 0, err
 	}
-	if part.result.Repeated { // the table shows a run of dbt's at that time
+	if part.result.Repeated { // the table shows it already
 		return 1, nil
 	}
 	sum := &r.result

@@ -64,6 +64,8 @@ type Entry struct {
 type detail struct {
 	// Partial is set if an extract had only some keys. "run times" in sql/ledger.sql looks for it.
 	Partial bool `json:"partial,omitempty"`
+	// Digest tells the rows of an archive's extract, as a checksum does a file.
+	Digest string `json:"digest,omitempty"`
 	// Restores is the run that an undo went back to.
 	Restores int64    `json:"restores,omitempty"`
 	Erasure  *erasure `json:"erasure,omitempty"`

@@ -35,25 +35,11 @@ type mending struct {
 }
 
 // mend has work read and write a table in one transaction, on the table's clock. A dry run writes only scratch tables.
-func mend(ctx context.Context, session engine.Session, run Run, work func(*mending) error) (err error) {
-	if err := session.Begin(ctx, run.Table); err != nil {
-		return err
-	}
-	m := &mending{recorder: &recorder{Run: run, session: session, restoreZone: func() error { return nil }}}
-	defer func() { err = errors.Join(err, m.restoreZone()) }()
-	if err = steps(ctx, session.TuneForLargeJoins, m.open); err == nil {
-		err = work(m)
-	}
-	if err == nil {
-		err = execute(ctx, session, m.dropScratch())
-	}
-	if err == nil && !run.DryRun {
-		err = session.Commit(ctx)
-	}
-	if err != nil || run.DryRun {
-		err = errors.Join(err, session.Rollback())
-	}
-	return err
+func mend(ctx context.Context, session engine.Session, run Run, work func(*mending) error) error {
+	m := &mending{recorder: &recorder{Run: run, session: session}}
+	return m.inTransaction(ctx, session.TuneForLargeJoins, m.open,
+		func(context.Context) error { return work(m) },
+		func(ctx context.Context) error { return execute(ctx, session, m.dropScratch()) })
 }
 
 // open takes the settings of the ledger's last row, unless the run has some.
@@ -244,5 +230,3 @@ func (t *Table) currentTables(ctx context.Context, condition string) (tables []*
 	}
 	return tables, nil
 }
-
-func isRefusal(err error) bool { return errors.As(err, new(*Refusal)) }

@@ -30,22 +30,12 @@ var render = engine.Templates(sqlFiles, "sql/*.sql")
 
 // Record compares the source with the history and writes what changed,
 // completely or not at all. A Refusal is noted in the ledger.
-func Record(ctx context.Context, session engine.Session, run Run) (_ *Result, err error) {
+func Record(ctx context.Context, session engine.Session, run Run) (*Result, error) {
 	if err := run.Settings.Validate(); err != nil {
 		return nil, err
 	}
-	if err := session.Begin(ctx, run.Table); err != nil {
-		return nil, err
-	}
-	r := &recorder{Run: run, session: session, restoreZone: func() error { return nil }}
-	defer func() { err = errors.Join(err, r.restoreZone()) }()
-
-	if err = r.record(ctx); err == nil && !run.DryRun {
-		err = session.Commit(ctx)
-	}
-	if err != nil || run.DryRun {
-		err = errors.Join(err, session.Rollback())
-	}
+	r := &recorder{Run: run, session: session}
+	err := r.inTransaction(ctx, r.record)
 	if isRefusal(err) && r.isHistory {
 		err = errors.Join(err, r.table.NoteRefusal(ctx, run, err))
 	}
@@ -53,6 +43,24 @@ func Record(ctx context.Context, session engine.Session, run Run) (_ *Result, er
 		return nil, err
 	}
 	return &r.result, nil
+}
+
+// inTransaction locks the table for some steps, and keeps what they wrote unless one fails or the run is dry.
+func (r *recorder) inTransaction(ctx context.Context, all ...func(context.Context) error) error {
+	if err := r.session.Begin(ctx, r.Table); err != nil {
+		return err
+	}
+	err := steps(ctx, all...)
+	if err == nil && !r.DryRun {
+		err = r.session.Commit(ctx)
+	}
+	if err != nil || r.DryRun {
+		err = errors.Join(err, r.session.Rollback())
+	}
+	if r.restoreZone != nil {
+		err = errors.Join(err, r.restoreZone())
+	}
+	return err
 }
 
 // recorder is one run under way.
@@ -74,6 +82,7 @@ type recorder struct {
 	// following has the extracts of an archive that are recorded in one pass with this one.
 	archive   archive
 	following []extract
+	digest    string
 	// namedExtract is set once a refusal says which of them is at fault.
 	namedExtract bool
 	// openEnd is the value of Settings.OpenEnd.

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,6 +24,9 @@ type Source struct {
 	Reading json.RawMessage
 	// Ordering says, for people too, what the sequence of events is made of. Those of two kinds are never compared.
 	Ordering string
+	// Restarts are times from which the sequence began anew, and NeverRestarts says that there are no others. The ledger keeps both.
+	Restarts      []Moment
+	NeverRestarts bool
 	// NowText has the columns that the user asked to become text. One may map to an extra
 	// column of the source, which holds its text read as the type stored so far, or NULL.
 	NowText map[string]string
@@ -96,6 +100,8 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string { return r.Reason }
+
+func isRefusal(err error) bool { return errors.As(err, new(*Refusal)) }
 
 func refuse(format string, args ...any) error {
 	return &Refusal{Reason: fmt.Sprintf(format, args...)}

@@ -73,7 +73,7 @@ func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
 	row := ledgerRow{source: r.Source.Name, counts: r.result.Counts, message: strings.Join(r.result.Notes, "\n"), Entry: Entry{
 		Kind: cmp.Or(r.Kind, Extract), At: r.result.At, Zone: r.result.At.Location().String(), Settings: r.Settings,
 		Checksum: r.Source.Checksum, Reading: r.Source.Reading, Versions: versions, OpenVersions: open, outcome: recorded,
-		detail: detail{Partial: r.Partial},
+		detail: detail{Partial: r.Partial, Digest: r.digest},
 	}}
 	if row.eventOrder = r.orderForLedger(); r.result.Created {
 		row.outcome = created
@@ -84,7 +84,7 @@ func (r *recorder) ledgerRows(versions, open int64) []ledgerRow {
 	r.result.Columns = row.Columns
 	rows := []ledgerRow{row}
 	for _, e := range r.following {
-		row.At, row.counts, row.message = e.at, e.counts, ""
+		row.At, row.counts, row.message, row.detail.Digest = e.at, e.counts, "", e.digest
 		rows = append(rows, row)
 	}
 	return rows

@@ -106,3 +106,10 @@ func (d dialect) Overwrite(o engine.Overwrite) string {
 	moved, createAs := d.Scratch(engine.Relation{}, "moved")
 	return render("move rows", map[string]any{"O": o, "Moved": moved, "CreateAs": createAs})
 }
+
+func (dialect) Digest(values string) string { return "cast(sum(hash(" + values + ")) as varchar)" }
+
+// DisableOptimizer returns a statement that turns one off, beside those that are off already.
+func DisableOptimizer(name string) string {
+	return "set disabled_optimizers = concat_ws(',', nullif(current_setting('disabled_optimizers'), ''), " + dialect{}.Literal(name) + ")"
+}

@@ -142,3 +142,7 @@ func (d dialect) schemaOf(relation engine.Relation) string {
 
 // AsGiven is for engine.AsGiven.
 func (dialect) AsGiven() string { return "overriding system value" }
+
+func (dialect) Digest(values string) string {
+	return "cast(sum(hashtextextended(cast(row(" + values + ") as text), 0)) as text)"
+}

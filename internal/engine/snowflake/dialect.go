@@ -85,6 +85,8 @@ func (dialect) Epoch(instant string) string {
 
 func (dialect) BitOr(integer string) string { return "bitor_agg(" + integer + ")" }
 
+func (dialect) Digest(values string) string { return "cast(sum(hash(" + values + ")) as varchar)" }
+
 func (dialect) RowNumber() string { return "row_number() over (order by seq8())" }
 
 func (dialect) Median(number string) string { return "median(" + number + ")" }

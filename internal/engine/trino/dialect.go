@@ -74,6 +74,8 @@ func (dialect) Bytewise(text string) string { return text }
 
 func (dialect) BitOr(integer string) string { return "bitwise_or_agg(" + integer + ")" }
 
+func (dialect) Digest(values string) string { return "to_hex(checksum(row(" + values + ")))" }
+
 // JoinOrBothNull goes by text, since IS NOT DISTINCT FROM would compare each row with every other.
 func (dialect) JoinOrBothNull(left, right string) string {
 	return fmt.Sprintf("coalesce('=' || cast(%s as varchar), '') = coalesce('=' || cast(%s as varchar), '')", left, right)

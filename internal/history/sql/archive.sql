@@ -1,5 +1,5 @@
 {{define "extract times"}}
-select {{.Time}}, count(*)
+select {{.Time}}, count(*), {{.Digest}}
 from (
 {{.Source}}
 ) as source
