@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"asof/internal/history"
 )
@@ -24,6 +25,7 @@ func (s *suite) eventRules(t *testing.T) {
 		"a batch without events is a mark":  emptyBatch,
 		"late, before a partial extract":    eventsBeforePartial,
 		"a sequence that begins anew":       sequenceAnew,
+		"times that run far backwards":      wrongTimes,
 	} {
 		s.run(t, name, test)
 	}
@@ -121,15 +123,38 @@ func anotherOrdering(p *place) {
 }
 
 func sequenceAnew(p *place) {
-	notes := func(lines ...string) string { return strings.Join(p.record(p.changes(lines...)).Notes, "\n") }
+	old, anew := []string{"U 9 a 3 8"}, []string{"U 8 c 8 0"}
+	for id := range 5 {
+		old, anew = append(old, fmt.Sprintf("U %d a 1 7%[1]d", id)), append(anew, fmt.Sprintf("U %d c 9 1%[1]d", id))
+	}
+	from := func(day int, lines ...string) history.Run {
+		run := p.changes(lines...)
+		run.Source.Restarts = []history.Moment{history.WallClock(time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC))}
+		return run
+	}
+	p.refused(p.changes(slices.Concat(old, anew)...), "5 keys", "--sequence-restart '2026-01-08'")
+	p.record(p.changes(old...))
+	p.refused(p.changes(anew...), "5 keys", "--sequence-restart '2026-01-08'")
+	p.refused(from(2, anew...), "events until 2026-01-03")
+	p.record(from(8, anew...))
+	p.record(p.changes(slices.Concat(anew, old, []string{"U 0 b 5 9", "U 0 d 10 2"})...))
+	p.expect("select v, extract(day from dbt_valid_from) from HISTORY where id = 0", words("a 1", "b 5", "c 9", "d 10")...)
+}
+
+func wrongTimes(p *place) {
+	notes := func(run history.Run) string { return strings.Join(p.record(run).Notes, "\n") }
 	p.record(p.changes("U 4711 a 1 7", "U 4711 b 2 8"))
-	if said := notes("U 4711 c 9 1"); !strings.Contains(said, "that of 2026-01-01 for key 4711 now starts at 2026-01-09 00:00:00.000001 (2 events in all)") {
+	if said := notes(p.changes("U 4711 c 9 1")); !strings.Contains(said, "4711's of 2026-01-01 starts at 2026-01-09 00:00:00.000001") {
 		p.t.Errorf("the notes are %s", said)
 	}
-	p.record(p.changes("U 4711 e 20 9"))
-	if said := notes("U 4711 d 15 85"); strings.Contains(said, "begun anew") {
-		p.t.Errorf("a later run says it again: %s", said)
+	var lines []string
+	for id := range 5 {
+		lines = append(lines, fmt.Sprintf("U %d a 20 90%[1]d", id), fmt.Sprintf("U %d b 15 91%[1]d", id))
 	}
+	run := p.changes(lines...)
+	run.Source.NeverRestarts = true
+	p.record(run)
+	p.expect("select count(*) from HISTORY where v = 'b' and dbt_valid_to is null", words("6")...)
 }
 
 func eventsBeforePartial(p *place) {

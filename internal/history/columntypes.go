@@ -95,7 +95,7 @@ func (r *recorder) planColumnTypes(names []string, keyColumns []int) (unchecked 
 			p.planOverwrite(*c)
 		}
 		for _, d := range c.scd.besides(c.stored.Name) {
-			if indexOfName(names, d.name) >= 0 || r.isMetaColumn(d.name) || len(d.name) > engine.LongestName {
+			if engine.IndexOfName(names, d.name) >= 0 || r.isMetaColumn(d.name) || len(d.name) > engine.LongestName {
 				return nil, refuse("the %s column %q needs a column %q beside it, and that name is taken or too long; rename one in the source", c.scd, names[i], d.name)
 			}
 			if d.Of, d.Name, d.Type = *c, r.storedName(d.name), c.Type; d.Role == lastChange {

@@ -73,7 +73,7 @@ func notOurs(table engine.Relation) error {
 
 // isLaidOutAsCurrent tells the table that asof made from one that took its name since.
 func (t *Table) isLaidOutAsCurrent(meta MetaColumns) bool {
-	has := func(name string) bool { return indexOfName(engine.Names(t.Columns), name) >= 0 }
+	has := func(name string) bool { return engine.IndexOfName(engine.Names(t.Columns), name) >= 0 }
 	return has(meta.ID) && has(meta.ValidFrom) && !has(meta.ValidTo) && !has(meta.UpdatedAt) && t.Last == nil
 }
 

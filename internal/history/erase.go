@@ -123,7 +123,7 @@ func (e *erasing) chooseColumns(ctx context.Context) error {
 	for _, settings := range all {
 		for _, name := range chosen {
 			for _, beside := range settings.typeOf(name).besides(name) {
-				if beside.Role != lastChange && indexOfName(e.done.Columns, beside.name) < 0 {
+				if beside.Role != lastChange && engine.IndexOfName(e.done.Columns, beside.name) < 0 {
 					e.done.Columns = append(e.done.Columns, t.spelling(beside.name))
 				}
 			}
@@ -139,7 +139,7 @@ func (e *erasing) erasableColumns(ctx context.Context) ([]string, error) {
 	entries, err := e.table.journalEntries(ctx)
 	for _, entry := range entries {
 		for _, c := range slices.Concat(entry.Columns, entry.EventColumns) {
-			if entry.isData(c) && indexOfName(names, c.Name) < 0 {
+			if entry.isData(c) && engine.IndexOfName(names, c.Name) < 0 {
 				names = append(names, c.Name)
 			}
 		}
@@ -148,12 +148,12 @@ func (e *erasing) erasableColumns(ctx context.Context) ([]string, error) {
 }
 
 func (e journalEntry) isData(c LedgerColumn) bool {
-	return !isLogColumn(c.Name) && indexOfName(e.Meta.Names(), c.Name) < 0
+	return !isLogColumn(c.Name) && engine.IndexOfName(e.Meta.Names(), c.Name) < 0
 }
 
 // erases reports whether a column's values are among what goes.
 func (e *erasing) erases(name string) bool {
-	return e.done.Columns == nil || indexOfName(e.done.Columns, name) >= 0
+	return e.done.Columns == nil || engine.IndexOfName(e.done.Columns, name) >= 0
 }
 
 // erased lists the quoted names of those columns.

@@ -25,7 +25,7 @@ func logColumns(clock engine.Type) []engine.Column {
 }
 
 func isLogColumn(name string) bool {
-	return indexOfName(engine.Names(logColumns(engine.TimestampType())), name) >= 0
+	return engine.IndexOfName(engine.Names(logColumns(engine.TimestampType())), name) >= 0
 }
 
 func (r *recorder) describeLog(ctx context.Context) (err error) {

@@ -72,7 +72,7 @@ func (r *recorder) recordEvents(ctx context.Context) error {
 		r.inherit,
 		r.findRevisited,
 		r.orderEvents,
-		r.noteFarDelays,
+		r.checkFarDelays,
 		r.rebuildFromEvents,
 		r.countEvents,
 		r.write,
@@ -144,7 +144,7 @@ func (r *recorder) readEventColumns(ctx context.Context) error {
 	for _, c := range logColumns(engine.TimestampType()) {
 		name := d.Fold(c.Name)
 		switch at := slices.Index(names, name); {
-		case indexOfName(names, c.Name) >= 0 && (at < 0 || c.Name == reachColumn || c.Name == runColumn):
+		case engine.IndexOfName(names, c.Name) >= 0 && (at < 0 || c.Name == reachColumn || c.Name == runColumn):
 			return refuse("the events have a column %q, which is the name of one of the log's own; rename it", c.Name)
 		case at >= 0:
 			if own = append(own, d.Quote(name)); c.Name == TimeColumn {
@@ -160,7 +160,7 @@ func (r *recorder) readEventColumns(ctx context.Context) error {
 		}
 	}
 	for _, c := range r.table.DataColumns(r.Settings.Meta) {
-		if indexOfName(names, c.Name) < 0 && (slices.Contains(engine.Names(e.logged), c.Name) || r.Settings.mentions(c.Name)) {
+		if engine.IndexOfName(names, c.Name) < 0 && (slices.Contains(engine.Names(e.logged), c.Name) || r.Settings.mentions(c.Name)) {
 			row = append(row, cast(d, "null", c.Type)+" as "+d.Quote(c.Name))
 		}
 	}

@@ -60,7 +60,7 @@ func (r *recorder) makePlan(ctx context.Context) error {
 // spelledAs gives the keys of a map the letter case of names, which an engine may have folded.
 func spelledAs(names []string, given map[string]string) map[string]string {
 	spell := func(name string) string {
-		if i := indexOfName(names, name); i >= 0 {
+		if i := engine.IndexOfName(names, name); i >= 0 {
 			return names[i]
 		}
 		return name

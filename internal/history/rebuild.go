@@ -52,6 +52,25 @@ func (b *rebuilding) OnTheWall(time string) string {
 	return b.Convert(time, b.clock, engine.TimestampType())
 }
 
+// checked is a value that starts a version. Origins, if set, tests for the observations that compare it.
+type checked struct{ Alias, Origins string }
+
+// CheckedBy lists what the new observations compare, and what the later runs did.
+func (b *rebuilding) CheckedBy() (all []checked) {
+	const later = "in ('stored', 'taken')"
+	for _, check := range b.Checks {
+		if all = append(all, checked{Alias: check.Alias}); !slices.Contains(b.CheckedLater, check.Alias) {
+			all[len(all)-1].Origins = "not " + later
+		}
+	}
+	for _, alias := range b.CheckedLater {
+		if !slices.Contains(all, checked{Alias: alias}) {
+			all = append(all, checked{alias, later})
+		}
+	}
+	return all
+}
+
 // IsLatest holds for a column that all of a key's versions share, so that an old extract must not set it.
 func (b *rebuilding) IsLatest(c column) bool {
 	return c.scd == Type1 || c.scd == Type3 || c.besideType3

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"asof/internal/engine"
 )
@@ -32,13 +33,14 @@ type replay struct {
 	// Careful counts identical events once.
 	Careful bool
 	// These are scratch tables. Those from Revisited on may be empty, if nothing needs them.
-	Batch, FormerKeys, Touched, Open, Ordered   string
-	Revisited, Delayed, Formerly, Cuts, Sighted string
+	Batch, FormerKeys, Touched, Open, Ordered              string
+	Revisited, Overtaken, Delayed, Formerly, Cuts, Sighted string
 
 	source             string
 	logged             []engine.Column
 	timeType           engine.Type
 	order, formerOrder eventOrder
+	zone               *time.Location
 }
 
 // omission is a column that some events left out. Lists has the values of asof_unchanged that say so.
@@ -144,6 +146,10 @@ func (r *recorder) orderEvents(ctx context.Context) error {
 		if err := r.findOmissions(ctx); err != nil {
 			return err
 		}
+	} else if e.Omitted == nil {
+		if err := r.takeAsOrdered(ctx); err != nil || e.Ordered != "" {
+			return err
+		}
 	}
 	var twins, backwards int64
 	for {
@@ -168,6 +174,24 @@ func (r *recorder) orderEvents(ctx context.Context) error {
 		return nil
 	}
 	return r.stageEvents(ctx, &e.Delayed, "delayed events", "move on the times that run backwards")
+}
+
+// takeAsOrdered spares a batch the sort of its rows, if none is repeated and no key's times run backwards.
+// No value is carried among these events, so one that gives way at its instant is simply left out.
+func (r *recorder) takeAsOrdered(ctx context.Context) error {
+	e := r.replay
+	table, err := r.stageFrom(ctx, e, "overtaken events", "find the events that give way to the next")
+	var overtaken, tangled int64
+	if err == nil {
+		err = engine.Scan(ctx, r.session, "select count(*), count(case when is_tangled then 1 end) from "+table, &overtaken, &tangled)
+	}
+	if tangled == 0 {
+		e.Ordered, e.fresh = "(select *, 1 as turn, true as lasts from "+e.Batch+")", e.events
+	}
+	if tangled == 0 && overtaken > 0 {
+		e.Overtaken = table
+	}
+	return err
 }
 
 // findOmissions looks at the batch, and at the logged events of the revisited keys once those are known.

@@ -80,7 +80,7 @@ func (r *recorder) matchColumns(ctx context.Context, incoming []engine.Column) (
 // isMetaColumn includes dbt_is_deleted even where deletes leave no markers,
 // because a later run would read it as theirs.
 func (r *recorder) isMetaColumn(name string) bool {
-	return indexOfName(r.Settings.Meta.Names(), name) >= 0
+	return engine.IndexOfName(r.Settings.Meta.Names(), name) >= 0
 }
 
 func (r *recorder) settleType(ctx context.Context, stored, source engine.Column) (engine.Type, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"asof/internal/engine"
@@ -38,11 +37,11 @@ func Open(ctx context.Context, session engine.Session, name engine.Relation) (*T
 	for i, entry := range entries {
 		names[i] = entry.Name
 	}
-	found := indexOfName(names, name.Name)
+	found := engine.IndexOfName(names, name.Name)
 	if found >= 0 {
 		t.Name = names[found]
 	}
-	t.companions = slices.DeleteFunc(Companions(), func(c Companion) bool { return indexOfName(names, c.Of(t.Name)) < 0 })
+	t.companions = slices.DeleteFunc(Companions(), func(c Companion) bool { return engine.IndexOfName(names, c.Of(t.Name)) < 0 })
 	if found < 0 {
 		return t, t.readLedger(ctx)
 	}
@@ -60,10 +59,7 @@ func (t *Table) Exists() bool { return len(t.Columns) > 0 }
 
 // Column finds a stored column by its name in any letter case.
 func (t *Table) Column(name string) (engine.Column, bool) {
-	if i := indexOfName(engine.Names(t.Columns), name); i >= 0 {
-		return t.Columns[i], true
-	}
-	return engine.Column{}, false
+	return engine.FindColumn(t.Columns, name)
 }
 
 // spelling returns a name in the letter case that the table has, or else that a new column gets.
@@ -77,7 +73,7 @@ func (t *Table) spelling(name string) string {
 // DataColumns returns the stored columns that came from the source.
 func (t *Table) DataColumns(meta MetaColumns) []engine.Column {
 	return slices.DeleteFunc(slices.Clone(t.Columns), func(c engine.Column) bool {
-		return indexOfName(meta.Names(), c.Name) >= 0
+		return engine.IndexOfName(meta.Names(), c.Name) >= 0
 	})
 }
 
@@ -102,12 +98,4 @@ func (t *Table) UseZone(ctx context.Context, proposed string) (zone *time.Locati
 	}
 	restore = func() error { return t.session.SetZone(context.WithoutCancel(ctx), before) }
 	return zone, restore, t.session.SetZone(ctx, name)
-}
-
-// indexOfName prefers the exact name to one in another letter case.
-func indexOfName(names []string, name string) int {
-	if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

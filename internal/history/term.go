@@ -49,14 +49,14 @@ func ResolveTerm(ctx context.Context, session engine.Session, query string, colu
 
 // findColumn also takes a name in double quotes, as SQL would have it.
 func findColumn(names []string, text string) int {
-	if i := indexOfName(names, text); i >= 0 {
+	if i := engine.IndexOfName(names, text); i >= 0 {
 		return i
 	}
 	text = strings.TrimSpace(text)
 	if len(text) > 2 && text[0] == '"' && text[len(text)-1] == '"' {
 		text = strings.ReplaceAll(text[1:len(text)-1], `""`, `"`)
 	}
-	return indexOfName(names, text)
+	return engine.IndexOfName(names, text)
 }
 
 func noSuchColumn(setting, text string, names []string) error {

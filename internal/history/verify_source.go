@@ -101,6 +101,6 @@ func (s Subject) compared(incoming []string) []string {
 		}
 		names := func(other string) bool { return findColumn(incoming, other) == i }
 		isClock := names(settings.UpdatedAt) && (settings.Strategy == Timestamp || settings.IgnoreUpdatedAt || len(settings.Ignore)+len(settings.Columns) > 0)
-		return isClock || indexOfName(stored, incoming[i]) < 0 || slices.ContainsFunc(settings.Ignore, names) || settings.typeOf(incoming[i]) == Type0
+		return isClock || engine.IndexOfName(stored, incoming[i]) < 0 || slices.ContainsFunc(settings.Ignore, names) || settings.typeOf(incoming[i]) == Type0
 	})
 }

@@ -10,7 +10,7 @@ no asof_run. A truncate stands under the NULL key, and as 'cleared' among each k
 
 {{define "batch"}}
 select {{range .Keys}}case when asof_operation <> 'truncate' then {{.Alias}} end as {{.Alias}}, {{end}}{{join .Row ", "}},
-  asof_operation, {{.EventTime}} as asof_time, {{.Bytewise (print "(" (.Literal .Prefix) " || asof_sequence)")}} as asof_sequence,
+  asof_operation, {{.EventTime}} as asof_time, {{.Bytewise (print "(" .Prefix " || asof_sequence)")}} as asof_sequence,
   nullif(nullif(asof_unchanged, ''), '|') as asof_unchanged, asof_arrival, cast(null as bigint) as asof_run
 from ({{template "source rows" .Incoming}}) as incoming
 {{end}}
@@ -165,6 +165,17 @@ select *, row_number() over ({{template "by sequence" .}}) as turn, lag(asof_tim
 from ({{if .Careful}}{{template "distinct events" .}}{{else}}{{template "known events" .}}{{end}}) as known
 {{end}}
 
+{{/* Those that the next event does not simply follow. Without the rows, this sort takes a fifth of the time. */}}
+{{define "overtaken events"}}
+select {{template "keys" .}}, asof_sequence, next_time < asof_time or next_sequence = asof_sequence as is_tangled
+from (
+  select {{template "keys" .}}, asof_sequence, asof_time,
+    lead(asof_time) over ({{template "by sequence" .}}) as next_time, lead(asof_sequence) over ({{template "by sequence" .}}) as next_sequence
+  from {{.Batch}}
+) as compared
+where next_time <= asof_time or next_sequence = asof_sequence
+{{end}}
+
 {{define "is fresh"}}asof_run is null and asof_operation <> 'cleared'{{end}}
 
 {{define "survey order"}}
@@ -198,11 +209,23 @@ select {{template "keys" .}}, turn, asof_time, place from ({{template "instants"
 where place > asof_time
 {{end}}
 
-{{/* Those that the batch delays by more than an hour, which is more than clocks differ. */}}
+{{/*
+The first of those that the batch delays by more than an hour, which is more than clocks differ. If they are all older
+than all that delay them, the sequence may have begun anew: with the first later event whose sequence is below theirs.
+*/}}
 {{define "far delayed events"}}
-select count(*) over (), {{template "key for people" .}}, {{.TimeText "asof_time"}}, {{.TimeText "place"}}
-from {{.Delayed}} where place >= {{.FirstTime}} and place > {{.Moved "asof_time" "3600000000"}}
-order by asof_time, {{template "keys" .}}
+with far as (
+  select * from {{.Delayed}} where place >= {{.FirstTime}} and place > {{.Moved "asof_time" "3600000000"}}
+), cut as (
+  select max(asof_time) as last_time from far having max(asof_time) < min(place)
+), reached as (
+  select last_time, max({{.Bytewise "asof_sequence"}}) as last_sequence from {{.Ordered}} join cut on asof_time <= last_time group by last_time
+)
+select (select count(*) from (select distinct {{template "keys" .}} from far) as delayed_keys),
+  {{template "key for people" .}}, {{.TimeText "asof_time"}}, {{.TimeText "place"}},
+  (select {{.TimeText "min(e.asof_time)"}} from {{.Ordered}} as e join reached on e.asof_time > last_time and {{.Bytewise "e.asof_sequence"}} < last_sequence)
+from far
+order by far.asof_time, {{range $i, $key := .Keys}}{{if $i}}, {{end}}far.{{.Alias}}{{end}}
 limit 1
 {{end}}
 
@@ -214,7 +237,7 @@ join (select distinct {{template "keys" .}} from {{.Ordered}} where asof_time < 
 {{define "timeline" -}}
 {{if .Delayed}}select e.*, coalesce(d.place, e.asof_time) as place
     from {{.Ordered}} as e left join {{.Delayed}} as d on {{.SameKey "e" "d"}} and d.turn = e.turn
-{{- else}}select *, asof_time as place from {{.Ordered}}{{end}}
+{{- else}}select *, asof_time as place from {{.Ordered}} as e{{end}}
 {{- end}}
 
 {{define "former starts"}}

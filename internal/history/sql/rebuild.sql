@@ -105,8 +105,8 @@ select {{template "keys" .}}, phase, place, origin, is_gone, marks, seen_at, upd
       {{- if and (eq .Strategy "timestamp") (not .Ignore)}}
       updated_at is distinct from lag(updated_at) over ({{template "by key" .}}) as differs
       {{- else}}
-      case when origin not in ('stored', 'taken') then false{{range .Checks}} or {{.Alias}} is distinct from lag({{.Alias}}) over ({{template "by key" $}}){{end}}
-        else false{{range .CheckedLater}} or {{.}} is distinct from lag({{.}}) over ({{template "by key" $}}){{end}} end as differs
+      false{{range .CheckedBy}}
+        or {{with .Origins}}origin {{.}} and {{end}}{{.Alias}} is distinct from lag({{.Alias}}) over ({{template "by key" $}}){{end}} as differs
       {{- end}}
     from (
       select *{{range .Whole.Columns}}{{if $.IsLatest .}},
@@ -142,24 +142,22 @@ select *, {{.Moved (print "max(" (.Moved "second_try" "-step") ") over (" (inclu
 
 {{/* A version whose start did not move keeps its id. A marker repeats the version that it ends, and one that an event made follows that in its id too. */}}
 {{define "rebuilt"}}
+{{$own := .MD5 (print (include "key text" .) " || '|' || coalesce(case when starts_at = updated_at then as_given end, " .StartText ")") -}}
 select {{template "keys" .}}, origin, seen_at, is_gone, marks, starts_at, lead(starts_at) over ({{template "by key" .}}) as ends_at,
   case when is_gone then 'deleted' when was_gone then 'new' else 'changed' end as outcome,
   case when is_gone and origin <> 'stored' then seen_at else coalesce(updated_at, seen_at) end as updated_at,
-  coalesce(stored_id, case when is_gone
-    then {{.MD5 (print "coalesce(lag(coalesce(stored_id, own_id)) over (" (include "by key" .) "), own_id) || '|' || " (.AsText (.OnTheWall "seen_at")))}}
-    else own_id end) as version_id
+  coalesce(stored_id, {{if or .Marks .HasMarkers}}case when is_gone
+    then {{.MD5 (print "coalesce(lag(coalesce(stored_id, " $own ")) over (" (include "by key" .) "), " $own ") || '|' || " (.AsText (.OnTheWall "seen_at")))}}
+    end, {{end}}{{$own}}) as version_id
   {{- range .Whole.Columns}},
   {{if or $.Marks $.HasMarkers}}case when is_gone and not was_gone then lag({{.Alias}}) over ({{template "by key" $}}) else {{.Alias}} end as {{end}}{{.Alias}}
   {{- end}}
 from (
-  select *, {{.MD5 (print (include "key text" .) " || '|' || coalesce(case when starts_at = updated_at then as_given end, " .StartText ")")}} as own_id
-  from (
-    select s.*, v.version_id as stored_id
-    from ({{template "started" .}}) as s
-    left join {{.Stored}} as v on {{.SameKey "s" "v"}} and v.is_marker = s.is_gone
-      and v.valid_from = {{if .Replay}}case when not s.is_gone or s.origin in ('stored', 'taken') then s.starts_at end{{else}}s.starts_at{{end}}
-  ) as matched
-) as named
+  select s.*, v.version_id as stored_id
+  from ({{template "started" .}}) as s
+  left join {{.Stored}} as v on {{.SameKey "s" "v"}} and v.is_marker = s.is_gone
+    and v.valid_from = {{if .Replay}}case when not s.is_gone or s.origin in ('stored', 'taken') then s.starts_at end{{else}}s.starts_at{{end}}
+) as matched
 {{end}}
 
 {{define "tally rebuilt"}}

@@ -36,6 +36,9 @@ select {{template "keys" .}}, place from {{.Formerly}}{{if not .RecordsDeletes}}
   left join {{.}} as d on {{$.SameKey "e" "d"}}
   {{- end}}
   where asof_operation {{if .RecordsDeletes}}<> 'truncate'{{else}}= 'upsert'{{end}}{{if .Cuts}} and (asof_run is null or d.cut is not null){{end}}
+  {{- with .Overtaken}}
+    and not exists (select 1 from {{.}} as o where {{$.SameKey "e" "o"}} and o.asof_sequence = e.asof_sequence)
+  {{- end}}
   union all
   {{- if .Cuts}}
   select {{range .Keys}}v.{{.Alias}}, {{end}}case when v.place >= d.cut then 2 else 0 end, v.place, 0, 'stored',
