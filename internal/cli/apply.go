@@ -52,6 +52,7 @@ Events may be late, out of order or repeated. Flags are remembered with the tabl
 	flags.StringVar(&o.Events.Operation, "op", "", "`COLUMN` with each row's operation: I, U, D or T (default Op)")
 	flags.StringVar(&o.Events.Time, "time", "", "`COLUMN` with the time of each row's change, in UTC unless it has a zone")
 	flags.StringArrayVar(&o.Events.Sequence, "sequence", nil, "`COLUMN` that orders the changes (repeatable; default the time, or Debezium's position)")
+	flags.StringArrayVar(&o.Events.Restarts, "sequence-restart", nil, "`TIME` from which the sequence began anew, as after a failover (repeatable), or never")
 	flags.StringArrayVar(&o.Events.Encoded, "encoded", nil, "`COLUMN=HOW` for Debezium with no schema: days, milliseconds, microseconds, nanoseconds, base64 or plain")
 	flags.StringVar(&server.Table, "table", "", "`NAME` of a table of changes to read in place of files")
 	flags.StringVar(&server.URL, "from", "", "postgres:// `URL` of the server that has that table (default the history's database)")

@@ -32,6 +32,8 @@ type ChangeLog struct {
 // EventOptions say how to read a change log. The ledger stores them as JSON.
 type EventOptions struct {
 	IsDebezium bool `json:"debezium,omitempty"`
+	// Table is the one that Debezium's events were about.
+	Table string `json:"table,omitempty"`
 	// These name columns. For Debezium, Sequence names fields of an event's source.
 	Operation string   `json:"op,omitempty"`
 	Time      string   `json:"time,omitempty"`
@@ -72,9 +74,7 @@ type Events struct {
 	byTime, hasArrival bool
 	// hasLoads is set if some file is one of DMS's full load.
 	hasLoads bool
-	// countRows, if set, reads each file on its own, and so finds one that cannot be read.
-	countRows func() error
-	scratch   string
+	scratch  string
 }
 
 // fault is a way in which an event can be malformed. Value is what the message shows of it.
@@ -212,7 +212,7 @@ func (v *Events) refuseMissingKey() {
 		if at < 0 {
 			return
 		}
-		missing = append(missing, v.text(v.columns[at])+" is null")
+		missing = append(missing, v.isEmpty(v.columns[at]))
 	}
 	if missing != nil {
 		v.faults = append(v.faults, fault{when: strings.Join(missing, " and ") + " and operation <> 'truncate'", value: "operation", says: func(operation string) string {
@@ -240,13 +240,12 @@ func (v *Events) Complete(typed string, withZone bool) string {
 
 // Locate rewords an engine's error as the first event that is malformed, if there is one.
 func (v *Events) Locate(ctx context.Context, err error) error {
-	if !errors.As(err, new(*engine.Error)) {
+	failure, isFailure := errors.AsType[*engine.Error](err)
+	if !isFailure {
 		return err
 	}
-	if v.countRows != nil {
-		if explained := v.countRows(); explained != nil {
-			return explained
-		}
+	if explained := v.explain(failure); explained != nil {
+		return explained
 	}
 	var cases []string
 	for i, f := range v.faults {
@@ -272,15 +271,7 @@ func (v *Events) Close(ctx context.Context) (err error) {
 	return err
 }
 
-// placeAmong words where the n-th row of some files stands. It takes the number of rows up to the end of each.
-func placeAmong(files []*File, ends []int64, n int64, place func(file int, n int64) (string, error)) (string, error) {
-	i, _ := slices.BinarySearch(ends, n)
-	if i = min(i, len(files)-1); i > 0 {
-		n -= ends[i-1]
-	}
-	within, err := place(i, n)
-	return files[i].Name + ": " + within, err
-}
+// IsFullLoad knows the files in which AWS DMS copies a table. Their rows have no operation and no sequence.
+func IsFullLoad(path string) bool { return strings.HasPrefix(filepath.Base(path), "LOAD") }
 
-// isFullLoad knows the files in which AWS DMS copies a table. Their rows have no operation and no sequence.
-func isFullLoad(f *File) bool { return strings.HasPrefix(filepath.Base(f.Name), "LOAD") }
+func (f *File) isFullLoad() bool { return IsFullLoad(f.Name) }

@@ -1,11 +1,9 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -19,7 +17,7 @@ func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r E
 	if l.files == nil {
 		err = v.readTable(ctx, l, reader)
 	} else {
-		err = v.joinFiles(ctx, l.files, r)
+		err = v.join(ctx, l.files)
 	}
 	if err != nil {
 		return err
@@ -28,7 +26,7 @@ func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r E
 	if o.Operation == "" && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "op") }) {
 		o.Operation = "Op"
 	}
-	onlyLoads := l.files != nil && !slices.ContainsFunc(l.files, func(f *File) bool { return !isFullLoad(f) })
+	onlyLoads := l.files != nil && !slices.ContainsFunc(l.files, func(f *File) bool { return !f.isFullLoad() })
 	if o.Time == "" || o.Operation == "" && !onlyLoads {
 		return NotReached{fmt.Errorf("%s is not Debezium's JSON, so name the columns that give each row's operation and time with --op and --time, "+
 			"and its order with --sequence; the columns are %s. (DMS writes their names only with AddColumnName, "+
@@ -48,7 +46,7 @@ func (v *Events) readRows(ctx context.Context, l *ChangeLog, reader *Reader, r E
 		isNamed := func(name string) bool { return SameName(name, c.name) }
 		return slices.ContainsFunc(own, func(o column) bool { return o.name == c.name }) && !slices.ContainsFunc(r.Kept, isNamed)
 	})
-	v.hasArrival, v.hasLoads = l.files != nil, slices.ContainsFunc(l.files, isFullLoad)
+	v.hasArrival, v.hasLoads = l.files != nil, slices.ContainsFunc(l.files, (*File).isFullLoad)
 	v.addPlace(own[0], own[1], own[2:])
 	return nil
 }
@@ -122,76 +120,4 @@ func (v *Events) readTable(ctx context.Context, l *ChangeLog, reader *Reader) (e
 	v.rows = "select " + strings.Join(cells, ", ") + " from (" + query + ")"
 	v.place = func(n int64) (string, error) { return fmt.Sprint(l.Name, ": row ", n), nil }
 	return errors.Join(err, v.adoptNames(v.expected.Stored))
-}
-
-// joinFiles puts the files' rows one after the other. A column that a file lacks is empty in its rows.
-func (v *Events) joinFiles(ctx context.Context, files []*File, r EventReading) error {
-	parts, expected := make([]*Extract, len(files)), r.Expected
-	expected.Previous = nil
-	for i, f := range files {
-		part, err := f.Read(ctx, v.session, r.How, expected)
-		if err != nil {
-			return fmt.Errorf("%s: %w", f.Name, err)
-		}
-		for _, c := range part.columns {
-			if at := slices.Index(v.Names(), c.name); at < 0 {
-				expected.Stored = append(slices.Clip(expected.Stored), c.name)
-				v.columns = append(v.columns, column{name: c.name, cell: fmt.Sprint("u", len(v.columns)), native: c.native, unnamed: c.unnamed})
-			} else if known := v.columns[at].native; known == nil || c.native == nil || known.Name != c.native.Name {
-				v.columns[at].native = nil
-			}
-		}
-		if info, err := os.Stat(f.path); err == nil {
-			v.size += info.Size()
-		}
-		if parts[i] = part; i == 0 || part.marksVary {
-			v.usualMark, v.marksVary, v.commaSeparates = part.usualMark, part.marksVary, part.commaSeparates
-		}
-	}
-	queries := make([]string, len(parts))
-	for i, part := range parts {
-		queries[i] = v.cellsOf(part)
-	}
-	v.rows = unionOf(queries)
-	ends := make([]int64, len(parts))
-	v.countRows = func() error {
-		var all int64
-		for i, part := range parts {
-			if err := engine.Scan(ctx, v.session, "select count(*) from ("+part.rows+")", &ends[i]); err != nil {
-				return fmt.Errorf("%s: %w", files[i].Name, part.Explain(err))
-			}
-			all += ends[i]
-			ends[i] = all
-		}
-		return nil
-	}
-	v.place = func(n int64) (string, error) {
-		if err := v.countRows(); err != nil {
-			return "", err
-		}
-		return placeAmong(files, ends, n, func(i int, n int64) (string, error) { return parts[i].place(n) })
-	}
-	return nil
-}
-
-func (v *Events) cellsOf(part *Extract) string {
-	cells := []string{fmt.Sprint(isFullLoad(part.file), " as is_load")}
-	for _, c := range v.columns {
-		cell := v.cast("null", *cmp.Or(c.native, new(engine.TextType())))
-		if at := slices.Index(part.Names(), c.name); at >= 0 {
-			if cell = part.columns[at].cell; c.native == nil && part.columns[at].native != nil {
-				cell = part.text(part.columns[at])
-			}
-		}
-		cells = append(cells, cell+" as "+c.cell)
-	}
-	return "select " + strings.Join(cells, ", ") + " from (" + part.rows + ")"
-}
-
-// unionOf nests by halves, because a chain of thousands would be too deep for the parser.
-func unionOf(queries []string) string {
-	if half := len(queries) / 2; half > 0 {
-		return "(" + unionOf(queries[:half]) + ")\nunion all\n(" + unionOf(queries[half:]) + ")"
-	}
-	return queries[0]
 }

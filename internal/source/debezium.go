@@ -96,6 +96,7 @@ func (v *Events) readDebezium(ctx context.Context, l *ChangeLog, r EventReading)
 	}
 	d := &debezium{Events: v, typeOf: r.TypeOf}
 	position := v.Options.Sequence
+	v.Options.Table = l.Table
 	for _, name := range position {
 		if l.first.Source[name] == nil && name != "ts_ms" {
 			return NotReached{fmt.Errorf("--sequence names %q, which is not a field of the events' source", name)}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +43,11 @@ func (f *field) see(kind any) {
 	case string:
 		f.kinds[strings.TrimPrefix(kind, "U")] = kind != "NULL"
 	case map[string]any:
-		f.kinds[cmp.Or(map[bool]string{true: withItsScale}[len(kind) == 2 && kind["scale"] != nil && kind["value"] != nil], "JSON")] = true
+		if len(kind) == 2 && kind["scale"] != nil && kind["value"] != nil {
+			f.kinds[withItsScale] = true
+		} else {
+			f.kinds["JSON"] = true
+		}
 	default:
 		f.kinds["JSON"] = true
 	}
@@ -91,7 +94,11 @@ func (s fieldSchema) encoding() encoding {
 	case "Decimal":
 		scale, _ := strconv.Atoi(fmt.Sprint(s.Parameters["scale"]))
 		digits, _ := strconv.Atoi(fmt.Sprint(s.Parameters["connect.decimal.precision"]))
-		return of(map[bool]string{true: inBase64, false: asItIs}[s.Type == "bytes"], engine.Decimal, min(cmp.Or(digits, engine.MaxDigits), engine.MaxDigits), scale)
+		as := asItIs
+		if s.Type == "bytes" {
+			as = inBase64
+		}
+		return of(as, engine.Decimal, min(cmp.Or(digits, engine.MaxDigits), engine.MaxDigits), scale)
 	case "VariableScaleDecimal":
 		return encoding{as: withItsScale}
 	case "Uuid":
@@ -200,146 +207,4 @@ func (d *debezium) decoded(f *field, e encoding, wanted *engine.Type) (cell stri
 	}
 	t = new(d.session.ParseType(d.session.TypeName(*t)))
 	return d.cast(cell, *t), t
-}
-
-func (d *debezium) flagFor(name string) string {
-	for _, other := range slices.Sorted(maps.Keys(d.Options.Encoded)) {
-		if SameName(name, other) {
-			return d.Options.Encoded[other]
-		}
-	}
-	return ""
-}
-
-// signs counts the values of a field that look one way or another.
-type signs struct {
-	values, base64, padded, numbers, zoned int64
-	// units counts those whose digits would be a time since 2001 in each unit.
-	units   [3]int64
-	longest int64
-	example string
-}
-
-func (d *debezium) signsOf(ctx context.Context, f *field, limit int) (s signs, err error) {
-	err = engine.Scan(ctx, d.session, render("debezium signs", map[string]any{"Cell": f.cell, "Rows": d.rows, "Limit": limit}),
-		&s.values, &s.base64, &s.padded, &s.numbers, &s.zoned, &s.units[0], &s.units[1], &s.units[2], &s.longest, &s.example)
-	return s, err
-}
-
-// unit is empty unless the values agree on one.
-func (s signs) unit() string {
-	for i, unit := range []string{inMillis, inMicros, inNanos} {
-		if s.units[i] > 0 && s.units[i] == s.units[0]+s.units[1]+s.units[2] {
-			return unit
-		}
-	}
-	return ""
-}
-
-var (
-	namedLikeTime = regexp.MustCompile(`(?i:(^|_)(at|time|ts|timestamp|datetime|date|created|updated|modified)$)|[a-z](At|Time|Date)$`)
-	namedLikeDate = regexp.MustCompile(`(?i:(^|_)(date|on)$)|[a-z]Date$`)
-)
-
-// inferEncoding reads a field without a schema by the flags, by the column's type, or else as JSON has it.
-func (d *debezium) inferEncoding(ctx context.Context, f *field, name string, wanted *engine.Type) (encoding, error) {
-	as, kind := d.flagFor(name), engine.Other
-	if wanted != nil {
-		kind = wanted.Kind
-	}
-	isWhole, isText := f.holdsOnly("BIGINT"), f.holdsOnly("VARCHAR")
-	var err error
-	switch {
-	case as != "":
-	case isWhole && wanted != nil && (wanted.IsTime() || kind == engine.TimeOfDay), isText && wanted != nil && wanted.IsNumber():
-		as, err = d.settleEncoding(ctx, f, name, *wanted)
-	case wanted == nil && (isText || isWhole && (namedLikeTime.MatchString(name) || namedLikeDate.MatchString(name))):
-		as, err = d.refuseToGuess(ctx, f, name)
-	}
-	switch typed := func(t engine.Type) (encoding, error) { return encoding{cmp.Or(as, asItIs), &t}, err }; {
-	case err != nil, len(f.kinds) == 0:
-		return encoding{as: asItIs}, err
-	case f.holdsOnly(withItsScale):
-		return encoding{as: withItsScale}, nil
-	case as == inDays && isWhole:
-		return typed(engine.Type{Kind: engine.Date})
-	case isWhole && (as == inMillis || as == inMicros || as == inNanos):
-		return typed(engine.Type{Kind: map[bool]engine.Kind{true: engine.TimeOfDay, false: engine.Timestamp}[kind == engine.TimeOfDay], Scale: 6})
-	case as == zoned:
-		return typed(engine.Type{Kind: engine.TimestampTZ, Scale: 6})
-	case as == inBase64 && kind == engine.Decimal:
-		return typed(*wanted)
-	case as == inBase64 && kind != engine.Binary:
-		return encoding{}, fmt.Errorf("column %q is a number in base64, which cannot be read without its scale; give that, as in --type %s", name, ShellWord(name+"=decimal(18,2)"))
-	}
-	as = asItIs
-	switch typed := func(t engine.Type) (encoding, error) { return encoding{as, &t}, nil }; {
-	case isText && kind == engine.Binary:
-		return encoding{asBytes, wanted}, nil
-	case isText && (wanted == nil || kind == engine.Text):
-		return typed(engine.TextType())
-	case isWhole && kind != engine.Decimal:
-		return typed(engine.BigintType())
-	case f.holdsOnly("BIGINT", "DOUBLE") && (wanted == nil || kind == engine.Float):
-		return typed(*cmp.Or(wanted, &engine.Type{Kind: engine.Float, Size: 64}))
-	case f.holdsOnly("BOOLEAN"):
-		return typed(engine.Type{Kind: engine.Boolean})
-	case f.holdsOnly("JSON"):
-		return typed(engine.Type{Kind: engine.Nested})
-	default:
-		return encoding{as: asItIs}, nil
-	}
-}
-
-// settleEncoding finds the one encoding under which a field's values can be of the column's type, and remembers it.
-func (d *debezium) settleEncoding(ctx context.Context, f *field, name string, wanted engine.Type) (string, error) {
-	s, err := d.signsOf(ctx, f, sampleRows)
-	isSettled := s.unit() != "" || s.base64 < s.values && wanted.IsNumber() || s.longest < 9 && wanted.Kind == engine.Date
-	if err == nil && !isSettled && s.values == sampleRows {
-		s, err = d.signsOf(ctx, f, 0)
-	}
-	if err != nil || s.values == 0 {
-		return asItIs, err
-	}
-	as, choices := s.unit(), "days, milliseconds, microseconds or nanoseconds"
-	switch {
-	case wanted.IsNumber() && s.base64 < s.values:
-		return asItIs, nil
-	case wanted.IsNumber():
-		as, choices = map[bool]string{true: inBase64}[s.numbers < s.values], "base64 or plain"
-	case wanted.Kind == engine.Date && s.longest < 9:
-		return inDays, nil
-	case wanted.Kind == engine.TimeOfDay:
-		as = ""
-	}
-	if as == "" {
-		return "", fmt.Errorf("the events have no schema, and %q in column %q can be read in several ways; say which with --encoded %s, where HOW is %s",
-			s.example, name, ShellWord(name+"=HOW"), choices)
-	}
-	d.Options.Encoded = maps.Collect(maps.All(d.Options.Encoded))
-	d.Options.Encoded[name] = as
-	d.Notes = append(d.Notes, fmt.Sprintf("column %q is read as %s; if that is wrong, undo the run and give --encoded", name, as))
-	return as, nil
-}
-
-// refuseToGuess keeps a new column that looks encoded from being stored as a number or a text.
-func (d *debezium) refuseToGuess(ctx context.Context, f *field, name string) (string, error) {
-	s, err := d.signsOf(ctx, f, sampleRows)
-	var looks, as, otherwise string
-	switch isText := f.holdsOnly("VARCHAR"); {
-	case err != nil || s.values == 0:
-	case isText && s.zoned == s.values:
-		return zoned, nil
-	case isText && s.base64 == s.values && s.padded > 0:
-		looks, as, otherwise = "a decimal in base64", "decimal(18,2)", "text"
-	case !isText && s.unit() != "":
-		looks, as, otherwise = "a time", "timestamp", "integer"
-	case !isText && s.longest < 6 && namedLikeDate.MatchString(name):
-		looks, as, otherwise = "a date", "date", "integer"
-	}
-	if looks == "" {
-		return "", err
-	}
-	return "", fmt.Errorf("the events have no schema, and %q in column %q looks like %s; give its type as the source has it, as in --type %s, or keep it as it is with --type %s",
-		s.example, name, looks, ShellWord(name+"="+as), ShellWord(name+"="+otherwise))
 }

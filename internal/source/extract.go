@@ -173,7 +173,7 @@ func (e *Extract) FirstWithout(ctx context.Context, names []string) (string, err
 	var conditions []string
 	for _, c := range e.columns {
 		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, c.name) }) {
-			conditions = append(conditions, e.text(c)+" is null")
+			conditions = append(conditions, e.isEmpty(c))
 		}
 	}
 	if len(conditions) < len(names) {
@@ -181,4 +181,12 @@ func (e *Extract) FirstWithout(ctx context.Context, names []string) (string, err
 	}
 	place, _, err := e.firstWhere(ctx, "case when "+strings.Join(conditions, " and ")+" then '' end", "v is not null")
 	return place, err
+}
+
+// isEmpty holds for a cell with no value.
+func (e *Extract) isEmpty(c column) string {
+	if c.native != nil && c.native.Kind != engine.Text && e.how.Merged().Null == nil {
+		return c.cell + " is null"
+	}
+	return e.text(c) + " is null"
 }

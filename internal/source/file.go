@@ -43,8 +43,10 @@ type File struct {
 	path    string
 	scratch string
 	// parts are the files of a folder of partitions.
-	parts  []string
-	copies int
+	parts []*File
+	// partition is a part's path within that folder.
+	partition string
+	copies    int
 	// whenCancelled arranges a call for when the reading is interrupted.
 	whenCancelled func(func()) (stop func() bool)
 }
@@ -79,10 +81,11 @@ func Open(path string, stdin io.Reader) (f *File, err error) {
 
 // Close ends the use of every query over the file.
 func (f *File) Close() error {
-	if f.scratch == "" {
-		return nil
+	errs := []error{os.RemoveAll(f.scratch)}
+	for _, part := range f.parts {
+		errs = append(errs, part.Close())
 	}
-	return os.RemoveAll(f.scratch)
+	return errors.Join(errs...)
 }
 
 // Expected are the names by which a header is told from a title above it.
@@ -99,13 +102,13 @@ func (f *File) Read(ctx context.Context, session engine.Session, how How, expect
 	f.whenCancelled = func(call func()) func() bool { return context.AfterFunc(ctx, call) }
 	e := &Extract{file: f, session: session, how: how, expected: expected}
 	if f.parts != nil {
-		if err := e.readParquet(ctx); err != nil {
+		if err := e.readPartitions(ctx); err != nil {
 			return nil, err
 		}
 		return e, cmp.Or(e.admitColumns(ctx), e.adoptNames(expected.Stored))
 	}
 	head, err := f.unpack()
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.Name), ".gz"))
+	extension := f.extension()
 	switch {
 	case err != nil:
 	case len(head) == 0:
@@ -123,6 +126,11 @@ func (f *File) Read(ctx context.Context, session engine.Session, how How, expect
 		return nil, err
 	}
 	return e, cmp.Or(e.admitColumns(ctx), e.adoptNames(expected.Stored))
+}
+
+// extension is that of what the file holds, in lower case.
+func (f *File) extension() string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(f.Name), ".gz"))
 }
 
 // unpack returns the first bytes of what the file holds, which may be gzipped.

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 )
 
 // findWrapper looks whether the file is one object with one array of objects in it, and returns its size if so.
 func (j *jsonFile) findWrapper(stored []string) (size int64, err error) {
-	if extension := strings.ToLower(j.text.Name); strings.Contains(extension, ".jsonl") || strings.Contains(extension, ".ndjson") {
+	if extension := j.text.extension(); extension == ".jsonl" || extension == ".ndjson" {
 		return 0, nil
 	}
 	err = j.text.read(func(r *os.File) error {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"asof/internal/engine/duckdb"
 )
 
 // The limits of a file, which docs/limits.md states.
@@ -30,7 +32,7 @@ func (e *Extract) admitColumns(ctx context.Context) (err error) {
 		return errTooManyColumns
 	}
 	if len(e.columns) > manyColumns {
-		_, err = e.session.Exec(ctx, "set disabled_optimizers = concat_ws(',', nullif(current_setting('disabled_optimizers'), ''), 'common_subexpressions')")
+		_, err = e.session.Exec(ctx, duckdb.DisableOptimizer("common_subexpressions"))
 	}
 	return err
 }

@@ -49,7 +49,8 @@ func (e *Extract) parquetArguments(ctx context.Context) (string, error) {
 		return path + ", hive_partitioning = false", err
 	}
 	paths := make([]string, len(e.file.parts))
-	for i, path := range e.file.parts {
+	for i, part := range e.file.parts {
+		path := part.path
 		if !filepath.IsAbs(path) {
 			path = "./" + path // so that it is not taken for a URL
 		}

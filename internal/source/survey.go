@@ -51,7 +51,7 @@ func (e *Extract) survey(ctx context.Context, columns []*typedColumn) error {
 func (e *Extract) isLarge() bool {
 	size := e.size
 	if info, err := os.Stat(e.file.path); err == nil {
-		size = info.Size()
+		size = max(size, info.Size())
 	}
 	return size > largeFile && !e.isSample
 }

@@ -91,13 +91,13 @@ func (e *Extract) cast(value string, to engine.Type) string {
 // It refuses a cell that does not fit its column.
 func (e *Extract) Surveyed(ctx context.Context, wanted map[string]Wanted) (*Typed, error) {
 	columns := e.prepare(wanted)
-	var surveyed []*typedColumn
+	var native, surveyed []*typedColumn
 	for _, c := range columns {
 		var err error
 		switch {
 		case c.value != "" && !c.becomesText():
 		case c.native != nil && c.target == nil:
-			err = e.settleNative(ctx, c)
+			native = append(native, c)
 		case c.target != nil && !c.becomesText() && !c.target.IsNumber() && !c.target.IsTime():
 			err = e.settleByCast(ctx, c)
 		default:
@@ -106,6 +106,9 @@ func (e *Extract) Surveyed(ctx context.Context, wanted map[string]Wanted) (*Type
 		if err != nil {
 			return nil, err
 		}
+	}
+	if err := e.settleNative(ctx, native); err != nil {
+		return nil, err
 	}
 	if err := e.survey(ctx, surveyed); err != nil {
 		return nil, err
@@ -126,15 +129,34 @@ func (e *Extract) Surveyed(ctx context.Context, wanted map[string]Wanted) (*Type
 	return typed, nil
 }
 
-func (e *Extract) settleNative(ctx context.Context, c *typedColumn) error {
-	if c.value = c.cell; c.native.Kind == engine.Text {
-		c.value = e.text(c.column)
+// settleNative finds the columns that have no value. The first rows mostly show one in each.
+func (e *Extract) settleNative(ctx context.Context, columns []*typedColumn) error {
+	for _, c := range columns {
+		if c.value, c.empty = c.cell, true; c.native.Kind == engine.Text {
+			c.value = e.text(c.column)
+		}
 	}
-	err := engine.Scan(ctx, e.session, "select count(*) = 0 from (select 1 from ("+e.rows+") where "+c.value+" is not null limit 1)", &c.empty)
-	if c.empty && c.stored != nil {
-		c.value = e.cast("null", *c.stored)
+	for _, rows := range []string{fmt.Sprintf("select * from (%s) limit %d", e.rows, sampleRows), e.rows} {
+		var tests []string
+		var answers []any
+		for _, c := range columns {
+			if c.empty {
+				tests, answers = append(tests, "count("+c.value+") = 0"), append(answers, &c.empty)
+			}
+		}
+		if tests == nil {
+			return nil
+		}
+		if err := engine.Scan(ctx, e.session, "select "+strings.Join(tests, ", ")+" from ("+rows+")", answers...); err != nil {
+			return e.Explain(err)
+		}
 	}
-	return e.Explain(err)
+	for _, c := range columns {
+		if c.empty && c.stored != nil {
+			c.value = e.cast("null", *c.stored)
+		}
+	}
+	return nil
 }
 
 // settleByCast is for the types that have no shapes, such as booleans and UUIDs.

@@ -24,6 +24,8 @@ type EventOptions struct {
 	Operation, Time string
 	// Sequence is nil to leave it as it is remembered. Encoded has entries of the form COLUMN=HOW.
 	Sequence, Encoded []string
+	// Restarts has times, or the word never.
+	Restarts []string
 }
 
 // Changes is a change log and the history that it is for.
@@ -34,8 +36,9 @@ type Changes struct {
 
 // OpenChanges takes files, or else a table: a server's, or one in the history's database. It comes before that is opened.
 func OpenChanges(ctx context.Context, paths []string, server source.Server, stdin io.Reader, options Options) (c Changes, err error) {
-	if _, err := options.Events.over(nil, false); errors.Join(err, options.validate()) != nil {
-		return c, WrongCall{errors.Join(err, options.validate())}
+	_, err = options.Events.over(nil, false)
+	if err := errors.Join(err, options.Events.restart(new(history.Source)), options.validate()); err != nil {
+		return c, WrongCall{err}
 	}
 	switch {
 	case len(paths) > 0:
@@ -73,7 +76,7 @@ func tableOfFiles(paths []string) string {
 			return ""
 		}
 		name, _, _ := new(fileNames).read(filepath.Clean(path))
-		if strings.HasPrefix(filepath.Base(path), "LOAD") || strings.Trim(name, "0123456789_") == "" {
+		if source.IsFullLoad(path) || strings.Trim(name, "0123456789_") == "" {
 			name = TableName(filepath.Base(filepath.Dir(path)))
 		}
 		names[name] = true
@@ -112,6 +115,22 @@ func (o EventOptions) over(remembered *source.EventOptions, isDebezium bool) (so
 	return all, nil
 }
 
+// restart tells the source when its sequence began anew.
+func (o EventOptions) restart(from *history.Source) error {
+	for _, text := range o.Restarts {
+		if text == "never" {
+			from.NeverRestarts = true
+			continue
+		}
+		at, err := history.ParseMoment(text)
+		if err != nil || at.IsNow() {
+			return fmt.Errorf("--sequence-restart is %q; give a time such as '2026-05-31 14:00:00', or never", text)
+		}
+		from.Restarts = append(from.Restarts, at)
+	}
+	return nil
+}
+
 // Apply puts all of a log's events into its history, in one transaction.
 func Apply(ctx context.Context, session engine.Session, changes Changes, options Options) (*history.Result, error) {
 	extract := Extract{Path: changes.Name, Table: changes.History, isLast: true}
@@ -126,7 +145,7 @@ func Apply(ctx context.Context, session engine.Session, changes Changes, options
 }
 
 func (t *tracker) applyLog(ctx context.Context, log *source.ChangeLog) (result *history.Result, err error) {
-	if err := t.recall(); err != nil {
+	if err := cmp.Or(t.recall(), t.options.Events.restart(&t.run.Source)); err != nil {
 		return nil, err
 	}
 	stored := engine.Names(t.table.DataColumns(t.run.Settings.Meta))
@@ -139,6 +158,9 @@ func (t *tracker) applyLog(ctx context.Context, log *source.ChangeLog) (result *
 		return nil, err
 	}
 	defer func() { err = errors.Join(events.Locate(ctx, err), events.Close(ctx)) }()
+	if err := t.refuseOtherTable(reading, events); err != nil {
+		return nil, err
+	}
 	t.extract, t.memory.Events, t.run.Source.Ordering = events.Extract, &events.Options, events.Ordering
 	known := append(slices.Clone(stored), events.RowNames()...)
 	for _, entry := range t.options.Events.Encoded {
@@ -163,6 +185,18 @@ func (t *tracker) applyLog(ctx context.Context, log *source.ChangeLog) (result *
 		result.Notes = append(events.Notes, result.Notes...)
 	}
 	return result, err
+}
+
+// refuseOtherTable lets a table be renamed or sharded, since it then keeps its columns.
+func (t *tracker) refuseOtherTable(before source.EventReading, events *source.Events) error {
+	names, previous := events.RowNames(), before.Expected.Previous
+	missing := slices.DeleteFunc(slices.Clone(previous), func(name string) bool { return slices.Contains(names, name) })
+	bringsOthers := len(names) > len(previous)-len(missing)
+	if before.Table == "" || before.Table == events.Options.Table || !bringsOthers || 2*len(missing) < len(previous) {
+		return nil
+	}
+	return WrongCall{fmt.Errorf("%s is the history of %s, and these events are of %s, which lacks %s; give them a history of their own with --as",
+		t.table.Relation, before.Table, events.Options.Table, strings.Join(missing, ", "))}
 }
 
 func (t *tracker) eventReading(log *source.ChangeLog, stored []string) (r source.EventReading, err error) {

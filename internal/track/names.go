@@ -50,6 +50,8 @@ var (
 	notInName  = regexp.MustCompile(`[^\pL\pM\pN]+`)
 )
 
+var errNoSuchDate = errors.New("does not exist; rename the file, or give --at")
+
 // TableName makes a name that needs no quotes in most cases: lower case, with words joined by _.
 func TableName(words string) string {
 	return strings.Trim(notInName.ReplaceAllString(norm.NFC.String(strings.ToLower(words)), "_"), "_")
@@ -103,7 +105,11 @@ func (n *fileNames) moment(parts map[string]string) (history.Moment, error) {
 		return history.Moment{}, errors.New("has a year of two digits, so it can be read in several ways; write it as in 2026-05-31, or give --at")
 	case parts["week"] != "":
 		fourth := time.Date(number("year", ""), time.January, 4, 0, 0, 0, 0, time.UTC) // always in week 1
-		return history.WallClock(fourth.AddDate(0, 0, 7*(number("week", "")-1)-(int(fourth.Weekday())+6)%7)), nil
+		monday := fourth.AddDate(0, 0, 7*(number("week", "")-1)-(int(fourth.Weekday())+6)%7)
+		if _, week := monday.ISOWeek(); week != number("week", "") {
+			return history.Moment{}, errNoSuchDate
+		}
+		return history.WallClock(monday), nil
 	case parts["name"] != "":
 		month = strings.Index("janfebmaraprmayjunjulaugsepoctnovdec", parts["name"][:3])/3 + 1
 	case parts["quarter"] != "":
@@ -122,7 +128,7 @@ func (n *fileNames) moment(parts map[string]string) (history.Moment, error) {
 	}
 	t := time.Date(number("year", ""), time.Month(month), day, hour, number("minute", ""), number("second", ""), 0, time.UTC)
 	if int(t.Month()) != month || t.Day() != day {
-		return history.Moment{}, errors.New("does not exist; rename the file, or give --at")
+		return history.Moment{}, errNoSuchDate
 	}
 	if ahead, err := time.ParseDuration(parts["east"] + "h" + cmp.Or(parts["beyond"], "0") + "m"); err == nil {
 		return history.Instant(t.Add(-ahead)), nil

@@ -31,6 +31,7 @@ func TestFileNames(t *testing.T) {
 		"f-2026-01-01T10:00-03:30.csv":             "f 2026-01-01 13:30:00",
 		"FY2026_03-15-2026.csv":                    "fy2026 2026-03-15",
 		"b_2026-W05.csv":                           "b 2026-01-26",
+		"b_2025-W53.csv":                           "b the date in its name, 2025-w53, does not exist",
 		"top 2000 customers.csv":                   "top_2000_customers now",
 		"i-31.01.26.csv":                           "i the date in its name, 31.01.26, has a year of two digits, so it can be read in several ways",
 		"russell2000.csv":                          "russell2000 now",

@@ -228,7 +228,7 @@ func parseType(name string) (engine.Type, bool) {
 		return engine.TimestampType(), true
 	}
 	t := engine.Type{Kind: engine.Decimal}
-	_, err := fmt.Sscanf(strings.Replace(name, "numeric", "decimal", 1), "decimal(%d,%d)", &t.Size, &t.Scale)
+	_, err := fmt.Sscanf(strings.Replace(name, "numeric", "decimal", 1)+"\n", "decimal(%d,%d)\n", &t.Size, &t.Scale)
 	return t, err == nil && t.Size > 0 && t.Size <= engine.MaxDigits && t.Scale >= 0 && t.Scale <= t.Size
 }
 

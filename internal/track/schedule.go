@@ -97,7 +97,7 @@ func (o Options) place(path string, names *fileNames) (Extract, error) {
 			return extract, fmt.Errorf("%s: %w", path, err)
 		}
 		// After one slip of the year, that extract would pass for the present state.
-		if now := time.Now(); o.At == nil && extract.At.Resolve(time.UTC, now).After(now.AddDate(1, 0, 0)) {
+		if now := time.Now(); o.At == nil && o.AtColumn == "" && extract.At.Resolve(time.UTC, now).After(now.AddDate(1, 0, 0)) {
 			return extract, fmt.Errorf("%s: the date in its name is more than a year from now; rename the file, or give --at", path)
 		}
 		if strings.HasPrefix(path, "/dev/") {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"asof/internal/engine"
+	"asof/internal/engine/duckdb"
 	"asof/internal/history"
 	"asof/internal/source"
 )
@@ -59,7 +60,7 @@ func withTracker(ctx context.Context, session engine.Session, extract Extract, o
 func (t *tracker) recordExtract(ctx context.Context, extract Extract) (result *history.Result, err error) {
 	// DuckDB cannot tell the size of a text file, takes it to be small, and would hash
 	// all its columns. The plan is written so that the side to hash comes second.
-	if _, err := t.reader.Exec(ctx, "set disabled_optimizers = 'build_side_probe_side'"); err != nil {
+	if _, err := t.reader.Exec(ctx, duckdb.DisableOptimizer("build_side_probe_side")); err != nil {
 		return nil, err
 	}
 	if extract.copied != nil {

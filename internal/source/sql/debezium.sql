@@ -46,11 +46,11 @@ select distinct source_table from {{.}} where source_table is not null order by 
 select cast(hash(fields) as varchar), cast(fields as varchar) from {{.}} where fields is not null group by fields order by min(rowid)
 {{end}}
 
-{{/* Each way in which rows are laid out, and whether one of them may lack a value. */}}
+{{/* Each way in which rows are laid out, and whether one of them may lack a value. json_structure is too slow for every row. */}}
 {{define "debezium layouts"}}
-select cast(json_structure("row") as varchar) as layout, bool_or(false{{range .Marks}} or contains("row", {{.}}){{end}})
+select cast(json_structure(min("row")) as varchar), bool_or(false{{range .Marks}} or contains("row", {{.}}){{end}})
 from {{.Table}} where "row" ^@ '{' and op in ('c', 'r', 'u', 'd')
-group by layout
+group by json_keys("row"), json_type("row", '$.*')
 order by bool_and(op = 'd'), min(rowid)
 {{end}}
 
