@@ -1,7 +1,7 @@
 .PHONY: build example test test-trino test-snowflake test-snowflake-stand-in lint bench
 
 build:
-	go build -o asof ./cmd/asof
+	go build -tags minicore_disabled -o asof ./cmd/asof
 
 example: build
 	./asof track examples/accounts/*.csv --key account_id --db example.duckdb

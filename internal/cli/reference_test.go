@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -82,8 +83,11 @@ func describe(page *strings.Builder, command *cobra.Command, shared *sharedFlags
 		common := shared.rows[s.heading]
 		own = append(own, without(rows, common)...)
 		link := fmt.Sprintf("[%s](#%s)", strings.ToLower(s.heading[:1])+s.heading[1:], anchor(s.heading))
-		for _, row := range without(common, rows) {
-			link += ", without " + strings.Split(row, " | ")[0]
+		for i, row := range without(common, rows) {
+			if link += ", "; i == 0 {
+				link += "except "
+			}
+			link += strings.Split(row, " | ")[0]
 		}
 		links = append(links, link)
 	}
@@ -129,5 +133,5 @@ func escaped(text string) string {
 }
 
 func anchor(heading string) string {
-	return strings.NewReplacer(" ", "-", ",", "").Replace(strings.ToLower(heading))
+	return regexp.MustCompile(`[^\w-]`).ReplaceAllString(strings.ReplaceAll(strings.ToLower(heading), " ", "-"), "")
 }
