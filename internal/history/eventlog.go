@@ -69,7 +69,7 @@ func (e *replay) loggedAs(c column) (engine.Column, bool) {
 	return engine.Column{}, false
 }
 
-// logStatements come after the ledger's, whose number for the run they copy.
+// logStatements spell the run's number out, since a subquery for it would have DuckDB write on one thread.
 func (r *recorder) logStatements() (statements []engine.Statement) {
 	e := r.replay
 	if e == nil || e.fresh == 0 {
@@ -91,7 +91,7 @@ func (r *recorder) logStatements() (statements []engine.Statement) {
 		}
 	}
 	columns = append(columns, logColumns(e.clock)...)
-	rows := render("fresh events", map[string]any{"E": e, "Values": values, "Ledger": r.table.Companion(Ledger).SQL(e)})
+	rows := render("fresh events", map[string]any{"E": e, "Values": values, "Run": r.table.lastRun + 1})
 	if e.logged != nil {
 		return append(statements, engine.Statement{
 			Purpose: "log the events", Rows: e.fresh,

@@ -287,7 +287,7 @@ where {{with .LastExtract}}cut < {{.}} or {{end}}last_place > cut
 select {{join $.Values ", "}}, asof_operation, asof_time, asof_sequence, asof_unchanged, asof_arrival,
   {{if .Cuts -}}
   case when asof_operation = 'truncate' then (select max(place) from ({{template "timeline" .}}) as timeline) else coalesce(d.reach, place) end
-  {{- else}}place{{end}}, (select max(run) from {{$.Ledger}})
+  {{- else}}place{{end}}, cast({{$.Run}} as bigint)
 from ({{template "timeline" .}}) as e
 {{- with .Cuts}}
 left join {{.}} as d on {{$.E.SameKey "e" "d"}}
