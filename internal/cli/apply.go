@@ -39,11 +39,7 @@ Events may be late, out of order or repeated. Flags are remembered with the tabl
 		},
 		RunE: func(command *cobra.Command, paths []string) error {
 			readHistoryFlags()
-			err := a.apply(command.Context(), paths, server, o)
-			if errors.As(err, new(track.WrongCall)) {
-				err = wrongCall{err}
-			}
-			return err
+			return a.apply(command.Context(), paths, server, o)
 		},
 	}
 	flags := command.Flags()

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -60,7 +59,7 @@ func (k *asker) ask(ctx context.Context, name string, answer question) error {
 }
 
 func (k *asker) withHistories(ctx context.Context, how access, names []string, use func(engine.Session, []*query.History) error) error {
-	err := k.withSession(ctx, how, func(session engine.Session) (err error) {
+	return k.withSession(ctx, how, func(session engine.Session) (err error) {
 		histories := make([]*query.History, len(names))
 		own, err := session.Zone(ctx)
 		if err != nil {
@@ -78,10 +77,6 @@ func (k *asker) withHistories(ctx context.Context, how access, names []string, u
 		}
 		return use(session, histories)
 	})
-	if errors.As(err, new(query.WrongCall)) {
-		return wrongCall{err}
-	}
-	return err
 }
 
 // open reads a history by its ledger or its snapshot's config, and any other table by the flags.

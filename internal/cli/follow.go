@@ -15,7 +15,6 @@ import (
 	"asof/internal/follow"
 	"asof/internal/history"
 	"asof/internal/report"
-	"asof/internal/track"
 )
 
 func (a *app) followCommand() *cobra.Command {
@@ -70,11 +69,7 @@ func (a *app) follow(ctx context.Context, o follow.Options, work func(context.Co
 	}
 	printer := &batchPrinter{app: a, rows: report.NewRows(a.format, a.stdout), showsIdle: o.Once}
 	o.Say, o.Recorded = a.say, printer.print
-	err = work(ctx, o)
-	if errors.As(err, new(follow.WrongCall)) || errors.As(err, new(track.WrongCall)) {
-		err = wrongCall{err}
-	}
-	return errors.Join(err, printer.rows.Close())
+	return errors.Join(work(ctx, o), printer.rows.Close())
 }
 
 func (a *app) destination() (into follow.Destination, err error) {

@@ -79,7 +79,7 @@ func (g *graphRun) run(ctx context.Context, flags *pflag.FlagSet) error {
 	g.progress.Step("nodes", 0, len(g.options.Nodes))
 	results, err := build.Run(ctx, p, g.options)
 	if errors.As(err, new(build.NoConnection)) {
-		return wrongCall{err}
+		return err
 	}
 	return errors.Join(err, g.printErr, g.rows.Close(), g.summarize(results, time.Since(p.StartedAt)), g.checkWarnings(p), ctx.Err())
 }

@@ -17,10 +17,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"asof/internal/build"
+	"asof/internal/follow"
 	"asof/internal/project"
 	"asof/internal/project/profile"
+	"asof/internal/query"
 	"asof/internal/report"
 	"asof/internal/source"
+	"asof/internal/track"
 )
 
 // The exit statuses, which are dbt's.
@@ -77,7 +81,7 @@ func Main() int {
 	}
 	a.say("asof: %v", err)
 	a.soundAlarm(ctx, err)
-	if errors.As(err, new(wrongCall)) {
+	if isWrongCall(err) {
 		return statusWrongCall
 	}
 	return statusFailed
@@ -149,6 +153,11 @@ type wrongCall struct{ error }
 func (w wrongCall) Unwrap() error { return w.error }
 
 func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
+
+func isWrongCall(err error) bool {
+	kinds := []any{new(wrongCall), new(query.WrongCall), new(track.WrongCall), new(follow.WrongCall), new(build.NoConnection)}
+	return slices.ContainsFunc(kinds, func(kind any) bool { return errors.As(err, kind) })
+}
 
 // say prints a message to standard error.
 func (a *app) say(format string, args ...any) {

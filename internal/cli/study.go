@@ -25,11 +25,7 @@ func (a *app) withStudy(ctx context.Context, p *project.Project, readOnly bool, 
 		return err
 	}
 	bench := build.NewWorkbench(ctx, p, a.access(readOnly))
-	err = errors.Join(work(study{bench, parser, lineage.NewReader(ctx, bench, parser)}), bench.Close(), parser.Close(), ctx.Err())
-	if errors.As(err, new(build.NoConnection)) {
-		return wrongCall{err}
-	}
-	return err
+	return errors.Join(work(study{bench, parser, lineage.NewReader(ctx, bench, parser)}), bench.Close(), parser.Close(), ctx.Err())
 }
 
 // concludeStudy fails for what is not checked only under --warn-error.

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 
 	"asof/internal/engine"
 	"asof/internal/history"
-	"asof/internal/query"
 )
 
 // checker is what the commands that check and mend a history share.
@@ -43,11 +41,8 @@ func (c *checker) subject(ctx context.Context, session engine.Session, name stri
 	}
 	settings.Deletes = cmp.Or(deletes, settings.Deletes)
 	h, err := c.open(ctx, session, name, true)
-	if err == nil {
-		subject, err = h.Subject(ctx, settings, c.isCurrent)
+	if err != nil {
+		return subject, err
 	}
-	if errors.As(err, new(query.WrongCall)) {
-		err = wrongCall{err}
-	}
-	return subject, err
+	return h.Subject(ctx, settings, c.isCurrent)
 }

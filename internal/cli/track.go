@@ -53,13 +53,10 @@ Flags are remembered with the table, so later runs need none.`,
 			}
 			readHistoryFlags()
 			extracts, err := a.extracts(command.Context(), paths, server, o)
-			if err == nil {
-				err = a.track(command.Context(), extracts, o)
+			if err != nil {
+				return err
 			}
-			if errors.As(err, new(track.WrongCall)) {
-				err = wrongCall{err}
-			}
-			return err
+			return a.track(command.Context(), extracts, o)
 		},
 	}
 	flags := command.Flags()
