@@ -47,16 +47,6 @@ func (k *asker) everyHistory(ctx context.Context, session engine.Session) ([]str
 	return names, err
 }
 
-// snapshot finds the project's snapshot that a table belongs to, or nil.
-func (k *asker) snapshot(name string) *project.Node {
-	for _, n := range k.nodes() {
-		if n.Kind == project.Snapshot && (n.Name == name || strings.EqualFold(n.Relation.Place().String(), name)) {
-			return n
-		}
-	}
-	return nil
-}
-
 var errNoHistory = errors.New("no history is recorded here, and no project names one; begin one with 'asof track', or name a table")
 
 // eachHistory visits some histories, each with the session in its first zone. It fails if there is none.
@@ -75,20 +65,14 @@ func eachHistory(ctx context.Context, session engine.Session, names []string, vi
 
 // presentSettings are those that the next run would have. A snapshot's table may be yet to come.
 func (k *asker) presentSettings(ctx context.Context, session engine.Session, name string) (*history.Table, history.Settings, error) {
-	n := k.snapshot(name)
-	if n == nil {
-		table, settings, err := k.findHistory(ctx, session, name)
-		if err == nil && table.Last != nil {
-			settings = table.Last.Settings
-		} else if err == nil && !table.Has(history.Ledger) {
-			err = fmt.Errorf("asof has recorded no run of %s; 'asof verify' checks any table", table.Relation)
-		}
-		return table, settings, err
+	if n := k.snapshot(name); n != nil {
+		return openSnapshot(ctx, session, n)
 	}
-	settings, err := n.HistorySettings()
-	if err = cmp.Or(n.Err, err); err != nil {
-		return nil, settings, wrongCall{err}
+	table, settings, err := k.findHistory(ctx, session, name)
+	if err == nil && table.Last != nil {
+		settings = table.Last.Settings
+	} else if err == nil && !table.Has(history.Ledger) {
+		err = fmt.Errorf("asof has recorded no run of %s; 'asof verify' checks any table", table.Relation)
 	}
-	table, err := history.Open(ctx, session, n.Relation.Place())
 	return table, settings, err
 }

@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"encoding/json"
 	"strconv"
+	"strings"
+	"time"
 
 	"asof/internal/engine"
 	"asof/internal/history"
@@ -22,6 +24,22 @@ func (r *row) text(name, value string) {
 
 func (r *row) number(name string, value int64) {
 	r.columns, r.cells = append(r.columns, report.NumberColumn(name)), append(r.cells, report.Cell(strconv.FormatInt(value, 10)))
+}
+
+// time adds a time, which is NULL if it is zero. Programs get its offset too.
+func (r *row) time(name string, t time.Time, forPeople bool) {
+	if forPeople {
+		r.text(strings.ReplaceAll(name, "_", " "), history.FormatTime(t.Truncate(time.Second)))
+	} else {
+		r.text(name, t.Format(time.RFC3339Nano))
+	}
+	r.nullIf(t.IsZero())
+}
+
+// figure adds a number for people.
+func (r *row) figure(name, sign string, value int64) {
+	r.number(name, value)
+	r.cells[len(r.cells)-1].String = sign + report.Grouped(strconv.FormatInt(value, 10))
 }
 
 // nested adds a list or a mapping as JSON.

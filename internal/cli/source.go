@@ -39,7 +39,11 @@ func freshnessRow(result build.Result) *row {
 	}
 	r.text("node", result.Node.ID)
 	r.text("relation", result.Relation)
-	r.text("status", map[bool]string{true: result.FreshnessStatus(), false: string(result.Status)}[result.Node.Kind == project.Source])
+	if result.Node.Kind == project.Source {
+		r.text("status", result.FreshnessStatus())
+	} else {
+		r.text("status", string(result.Status))
+	}
 	r.text("message", result.Message)
 	r.time("max_loaded_at", f.LoadedAt, false)
 	r.number("age_seconds", 0)

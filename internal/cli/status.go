@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -190,7 +189,11 @@ func runRow(run health.Run, forPeople bool) *row {
 	}
 	r.text("kind", string(run.Kind))
 	r.text("outcome", run.Outcome)
-	r.counts(map[bool]*history.Result{false: {Counts: run.Counts}}[run.IsRefused()])
+	if run.IsRefused() {
+		r.counts(nil)
+	} else {
+		r.counts(&history.Result{Counts: run.Counts})
+	}
 	r.number("versions", run.Versions)
 	r.nullIf(run.IsRefused())
 	r.text("source", run.Source)
@@ -199,20 +202,4 @@ func runRow(run health.Run, forPeople bool) *row {
 	}
 	r.text("message", run.Message)
 	return r
-}
-
-// time adds a time, which is NULL if it is zero. Programs get its offset too.
-func (r *row) time(name string, t time.Time, forPeople bool) {
-	if forPeople {
-		r.text(strings.ReplaceAll(name, "_", " "), history.FormatTime(t.Truncate(time.Second)))
-	} else {
-		r.text(name, t.Format(time.RFC3339Nano))
-	}
-	r.nullIf(t.IsZero())
-}
-
-// figure adds a number for people.
-func (r *row) figure(name, sign string, value int64) {
-	r.number(name, value)
-	r.cells[len(r.cells)-1].String = sign + report.Grouped(strconv.FormatInt(value, 10))
 }

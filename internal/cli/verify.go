@@ -153,7 +153,11 @@ func findingRow(table string, f history.Finding) *row {
 	r := new(row)
 	r.text("table", table)
 	r.text("finding", string(f.Damage))
-	r.text("severity", map[bool]string{true: "pending", false: "error"}[f.IsPending])
+	if f.IsPending {
+		r.text("severity", "pending")
+	} else {
+		r.text("severity", "error")
+	}
 	r.number("count", f.Count)
 	r.text("unit", f.Unit)
 	r.nested("examples", append([]string{}, f.Examples...))
