@@ -87,6 +87,9 @@ func (h *History) Table() *history.Table { return h.table }
 // Resolve places a moment on the history's clock.
 func (h *History) Resolve(moment history.Moment) time.Time { return moment.Resolve(h.zone, h.now) }
 
+// IsPlanned reports that a version's start or end is yet to come.
+func (h *History) IsPlanned(t time.Time) bool { return h.isForeign && t.After(h.now) }
+
 // plannedAfter spells the present for a table whose versions may be planned ahead.
 // It is empty for a snapshot, whose open version is what the source has.
 func (h *History) plannedAfter() string {

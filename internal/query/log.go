@@ -26,7 +26,7 @@ func (h *History) Log(ctx context.Context, key []string, out *report.Rows) (rema
 	switch end := printer.previous[logTo]; {
 	case !end.Valid:
 		return "", nil
-	case h.isForeign && h.timeOf(end).After(h.now):
+	case h.IsPlanned(h.timeOf(end)):
 		return fmt.Sprintf("%s is to end at %s", strings.Join(key, ", "), shortTime(end).String), nil
 	default:
 		return fmt.Sprintf("%s was deleted at %s", strings.Join(key, ", "), shortTime(end).String), nil

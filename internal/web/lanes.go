@@ -57,7 +57,7 @@ func (v *visit) lanes(versions []query.Version) lanes {
 	}
 	for _, version := range versions {
 		if left := l.place(version.From); version.Event == "deleted" {
-			l.Absences = append(l.Absences, bar{Left: left, Width: l.place(cmp.Or(version.To, l.to)) - left})
+			l.Absences = append(l.Absences, bar{Value: cell{Text: v.kindOf(version)}, Left: left, Width: l.place(cmp.Or(version.To, l.to)) - left})
 		}
 	}
 	var steady []lane

@@ -181,3 +181,15 @@ func TestATableThatAsofDoesNotKeep(t *testing.T) {
 	s.get(site+"impact?history=prices", http.StatusOK, "There are no transactions")
 	s.get(s.serve("prices")+"search?history=prices", http.StatusBadRequest, "does not know its key")
 }
+
+func TestAPlannedEndIsNoDelete(t *testing.T) {
+	t.Parallel()
+	s := shop{T: t, folder: t.TempDir()}
+	s.asof("sql", `create table offers as select id, 5 as price, date '2020-01-01' as valid_from, valid_to
+		from (values (1, date '2021-01-01'), (2, date '2095-01-01')) as ends (id, valid_to)`)
+	timeline := s.serve("offers", "--key", "id") + "timeline?history=offers&at=2096-01-01&key="
+	s.get(timeline+"1", http.StatusOK, "deleted 2021-01-01", "It had been deleted on 2021-01-01")
+	if page := s.get(timeline+"2", http.StatusOK, "expires 2095-01-01", "It is to end on 2095-01-01"); strings.Contains(page, ">deleted") {
+		t.Errorf("the page tells of a delete:\n%s", page)
+	}
+}

@@ -10,6 +10,9 @@ import (
 	"asof/internal/report"
 )
 
+// expires is the kind of a delete that is only planned.
+const expires = "expires"
+
 type timelinePage struct {
 	Key   []string
 	Name  string
@@ -19,8 +22,8 @@ type timelinePage struct {
 	// Events are those of this page, the latest first.
 	Events []event
 	Pager  pager
-	// Deleted is when the key went, if it is gone.
-	Deleted string
+	// End is set if the key is gone, or is to go.
+	End *event
 }
 
 type answer struct {
@@ -47,7 +50,7 @@ func timeline(v *visit) (any, error) {
 	versions := withDeletes(stored)
 	page := &timelinePage{Key: key, Name: v.nameOf(stored[len(stored)-1].Cells, v.history.Columns())}
 	if last := versions[len(versions)-1]; last.Event == "deleted" {
-		page.Deleted = history.FormatTime(last.From)
+		page.End = &event{At: history.FormatTime(last.From), Kind: v.kindOf(last)}
 	}
 	end := max(0, len(versions)-v.here.page().Skip)
 	start := max(0, end-pageSize)
@@ -87,7 +90,7 @@ func withDeletes(stored []query.Version) (versions []query.Version) {
 
 func (v *visit) event(versions []query.Version, i int) event {
 	version, columns := versions[i], v.history.Columns()
-	e := event{At: "at first", Kind: version.Event}
+	e := event{At: "at first", Kind: v.kindOf(version)}
 	if !version.From.IsZero() {
 		e.At = history.FormatTime(version.From)
 		if !version.To.IsZero() {
@@ -106,6 +109,14 @@ func (v *visit) event(versions []query.Version, i int) event {
 	return e
 }
 
+// kindOf names what began a version.
+func (v *visit) kindOf(version query.Version) string {
+	if version.Event == "deleted" && v.history.IsPlanned(version.From) {
+		return expires
+	}
+	return version.Event
+}
+
 func (v *visit) now() time.Time { return v.history.Resolve(history.Moment{}) }
 
 func (v *visit) answer(versions []query.Version, at time.Time) *answer {
@@ -117,6 +128,8 @@ func (v *visit) answer(versions []query.Version, at time.Time) *answer {
 		a.Absence = "It was first recorded later, on " + history.FormatTime(versions[0].From) + "."
 	case i < 0:
 		a.Absence = "It had been deleted."
+	case v.kindOf(versions[i]) == expires:
+		a.Absence = "It is to end on " + history.FormatTime(versions[i].From) + "."
 	case versions[i].Event == "deleted":
 		a.Absence = "It had been deleted on " + history.FormatTime(versions[i].From) + "."
 	default:
