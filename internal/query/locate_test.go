@@ -24,6 +24,9 @@ func TestALocatorFindsWhatAScanFindsAfterEveryWrite(t *testing.T) {
 	}
 	const id = "00000000-0000-0000-0000-00000000000a"
 	check := func(want ...string) {
+		if info, err := os.Stat(path); err == nil && info.ModTime().Nanosecond() == 0 {
+			t.Skip("this file system keeps whole seconds, so a locator does not trust a file that was just written")
+		}
 		opened(true, func(d database) {
 			h := d.foreign("parts", query.Layout{}, "maker", "n", "id")
 			h.UseLocator(locator)
