@@ -120,12 +120,12 @@ func (h *Health) judgeSurges(extracts []Run) {
 		if run.Acted() < leastSurge || run.Acted() <= timesMedian*usual || run.Acted() <= timesBusiest*busiest {
 			continue
 		}
-		state := Warning
+		state, remedy := Warning, "--replace corrects that extract"
 		if isLast {
-			state = Wrong
+			state, remedy = Wrong, "'asof undo' takes it back"
 		}
-		h.note(state, "surge", "the run at %s changed %s, and a run usually changes %d; if the source was wrong, 'asof undo' takes it back",
-			when(run.At), report.Many(run.Acted(), "key"), usual)
+		h.note(state, "surge", "the run at %s changed %s, and a run usually changes %d; if the source was wrong, %s",
+			when(run.At), report.Many(run.Acted(), "key"), usual, remedy)
 		return
 	}
 }
