@@ -42,8 +42,10 @@ type ChangeSet struct {
 	Closes              string
 	EndColumn, EndValue string
 	Closed              int64
-	// ClosesByKey, if set, pairs them too, and relies on no id or row identity.
-	ClosesByKey string
+	// IsByKey is set if Closes relies on no id or row identity.
+	IsByKey bool
+	// Among may be a condition on t that few rows meet, and all that are closed.
+	Among string
 
 	// Opens holds for a change that starts a version.
 	Opens           string

@@ -12,6 +12,14 @@ type Warehouse struct{ PlainSpelling }
 // RowID implements Dialect.
 func (Warehouse) RowID(Entry, []Column) string { return "" }
 
+func (Warehouse) findsByKey() {}
+
+// FindsByKey reports that an open version is best found again by its key.
+func FindsByKey(d Dialect) bool {
+	_, does := d.(interface{ findsByKey() })
+	return does
+}
+
 // CreateIndex implements Dialect.
 func (Warehouse) CreateIndex(Index) string { return "" }
 

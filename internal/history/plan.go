@@ -66,6 +66,8 @@ type plan struct {
 	IsCurrent string
 	// IsChangedRow holds for the row of the history t that the change c points to.
 	IsChangedRow string
+	// FindsByKey is set if that needs no row_id.
+	FindsByKey bool
 
 	updatedAt Term
 	clock     engine.Type

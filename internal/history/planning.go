@@ -215,7 +215,34 @@ func (r *recorder) planStoredSide() (err error) {
 	}
 	p.StoredRow = p.StoredID
 	p.IsChangedRow = p.StoredID + " = c.row_id and " + p.Validity.IsOpen
+	if engine.FindsByKey(r.session) {
+		p.findByKey()
+	}
 	return nil
+}
+
+// findByKey spares the comparison the ids, which are the widest column of most histories.
+func (p *plan) findByKey() {
+	conditions := []string{"c.was_current", p.Validity.IsOpen}
+	for _, key := range p.Keys {
+		switch stored := p.storedKey(key); {
+		case stored == "":
+			return
+		case len(p.Keys) == 1:
+			conditions = append(conditions, stored+" = c."+key.Alias)
+		default:
+			conditions = append(conditions, p.JoinOrBothNull(stored, "c."+key.Alias))
+		}
+	}
+	p.FindsByKey, p.IsChangedRow = true, strings.Join(conditions, " and ")
+}
+
+// storedKey reads a part of the key in the history t. It is empty unless that is a plain column which keeps its type.
+func (p *plan) storedKey(part value) string {
+	if i := part.term.Column; i >= 0 && !p.Columns[i].changesType() {
+		return p.Exact("t."+p.Columns[i].StoredName, p.Columns[i].Type)
+	}
+	return ""
 }
 
 func (r *recorder) planTimes() error {

@@ -111,31 +111,15 @@ func (r *recorder) changeSet() engine.ChangeSet {
 	if p.Deletes == NewRecord {
 		set.Opens, set.Opened = "c.outcome in ('new', 'changed', 'deleted')", set.Opened+counts.Deleted
 	}
-	set.ClosesByKey = r.closesByKey()
+	const fewKeys = 10 // one in so many
+	if set.IsByKey = p.FindsByKey; set.IsByKey && len(p.Keys) == 1 && set.Closed*fewKeys < r.before.current {
+		set.Among = p.storedKey(p.Keys[0]) + " in (select k1 from " + p.Differences + " where was_current)"
+	}
 	set.EndColumn = r.storedName(meta.ValidTo)
 	for _, cell := range r.newVersion() {
 		set.Columns, set.Values = append(set.Columns, cell.Name), append(set.Values, cell.value)
 	}
 	return set
-}
-
-// closesByKey is empty unless the key is of plain columns that keep their types.
-func (r *recorder) closesByKey() string {
-	p := r.plan
-	conditions := []string{"c.was_current and c.outcome <> 'overwritten'", p.Validity.IsOpen}
-	for _, key := range p.Keys {
-		i := slices.IndexFunc(p.Columns, func(c column) bool { return p.Exact(c.StoredName, c.Type) == key.Indexed })
-		if i < 0 || p.Columns[i].changesType() {
-			return ""
-		}
-		stored := p.Exact("t."+p.Columns[i].StoredName, p.Columns[i].Type)
-		if len(p.Keys) == 1 {
-			conditions = append(conditions, stored+" = c."+key.Alias)
-		} else {
-			conditions = append(conditions, p.JoinOrBothNull(stored, "c."+key.Alias))
-		}
-	}
-	return strings.Join(conditions, " and ")
 }
 
 // storedName quotes a meta column's name in the letter case that the table has.

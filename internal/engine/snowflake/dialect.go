@@ -1,7 +1,6 @@
 package snowflake
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -124,9 +123,4 @@ func (d dialect) AddFilledColumn(table, column string, t engine.Type, value stri
 // ChangeType gives a statement that Exec carries out by a rewrite where Snowflake cannot.
 func (d dialect) ChangeType(table, column string, to engine.Type) string {
 	return engine.SetDataType(table, column, d.TypeName(to))
-}
-
-func (dialect) Apply(set engine.ChangeSet) []engine.Statement {
-	set.Closes = cmp.Or(set.ClosesByKey, set.Closes)
-	return engine.UpdateThenInsert(set)
 }

@@ -85,7 +85,7 @@ func (s *session) Sift(beside engine.Relation, purpose string, sieve engine.Siev
 	name, createAs := s.Scratch(beside, purpose)
 	unpacked := make([]string, len(sieve.Columns))
 	for i, column := range sieve.Columns {
-		unpacked[i] = fmt.Sprintf("kept[%d] as %s", i+1, column)
+		unpacked[i] = fmt.Sprintf("kept[1][%d] as %s", i+1, column)
 	}
 	return name, createAs + "\n" + render("sift", map[string]any{"Sieve": sieve, "Unpacked": unpacked})
 }

@@ -38,6 +38,7 @@ type claim struct {
 func (r *run) acquire(ctx context.Context) ([]engine.Entry, error) {
 	s := r.session
 	for round := 0; ; round++ {
+		began := time.Now()
 		if err := r.claim(ctx); err != nil {
 			return nil, err
 		}
@@ -60,7 +61,7 @@ func (r *run) acquire(ctx context.Context) ([]engine.Entry, error) {
 		if waiting := s.db.options.Waiting; waiting != nil && round == 0 {
 			waiting(r.name)
 		}
-		if err := pause(ctx, time.Second/2+rand.N(2*time.Second)); err != nil {
+		if err := pause(ctx, time.Second/2+rand.N(2*time.Second+3*time.Since(began))); err != nil { // so that a slow server's claimants part too
 			return nil, err
 		}
 	}

@@ -19,7 +19,7 @@ select
     when {{template "one differs" .}} then 'overwritten'
     {{- end}}
   end as outcome,
-  {{.HasKey "s"}} as in_source, h.row_id,
+  {{.HasKey "s"}} as in_source, {{if .FindsByKey}}0 as row_id{{else}}h.row_id{{end}},
   {{.HasKey "h"}} as was_current, {{if .CarriesClosedID}}h.version_id as closed_id, {{end}}
   {{range .Keys}}coalesce(s.{{.Alias}}, h.{{.Alias}}) as {{.Alias}}, {{end}}
   {{- if eq .Deletes "new_record"}}

@@ -6,12 +6,12 @@ transform(array[row(cast({{.Time}} as timestamp(6)), {{.Count}})], given -> tran
     || lpad(cast((micros % 1000000 + 1000000) % 1000000 as varchar), 6, '0') as timestamp(6)))[1])[1]
 {{end}}
 
-{{/* A kept row is packed into one value, so that the others are grouped by two columns and not by all. */}}
+{{/* A kept row is packed into one value, so that the others are grouped by two columns and not by all. A NULL row would still have all its fields. */}}
 {{define "sift"}}
 {{with .Sieve -}}
 select {{.CountBy}}, copies, {{join $.Unpacked ", "}}
 from (
-  select {{.CountBy}}, case when {{.Keep}} then row({{join .Columns ", "}}) end as kept, count(*) as copies
+  select {{.CountBy}}, case when {{.Keep}} then array[row({{join .Columns ", "}})] end as kept, count(*) as copies
   from (
 {{.Query}}
   ) as sifted

@@ -1,18 +1,19 @@
 {{/*
 Each change stands in the source twice, to close and to open. A wrong count would show
 only after the commit, so where versions are found by id the statement counts them first.
+A merge sends whole rows of the history between the workers, so Among picks those out as they are read.
 */}}
 {{define "apply"}}
 {{with .Set}}merge into {{.History}} as t
 using ( /* guarded */
   select * from {{.Changes}} as c cross join (values true, false) as sides (closes)
   where (closes or {{.Opens}}) and {{$.Guard}}
-  {{- if not .ClosesByKey}}
+  {{- if not .IsByKey}}
     and if((select count(*) from {{.History}} as t join {{.Changes}} as c on {{.Closes}}) = {{.Closed}}, true,
       fail('the table has NULL or repeated version ids'))
   {{- end}}
 ) as c
-on c.closes and {{if .Closed}}{{or .ClosesByKey .Closes}}{{else}}false{{end}}
+on c.closes and {{if .Closed}}{{.Closes}}{{with .Among}} and {{.}}{{end}}{{else}}false{{end}}
 when matched then update set {{.EndColumn}} = {{.EndValue}}
 when not matched and not c.closes then insert ({{join .Columns ", "}})
   values ({{join .Values ", "}})
