@@ -15,7 +15,8 @@ merge_clauses merge_exclude_columns merge_insert_condition merge_on_using_column
 merge_update_condition merge_update_set_expressions meta on_configuration_change on_schema_change options packages
 parquet_read_options persist_docs plugin post-hook pre-hook predicates quote_columns quoting schema snapshot_meta_column_names
 sql_header static_analysis strategy tags target_database target_schema unique_key unlogged updated_at
-automatic_clustering cluster_by copy_grants query_tag secure snowflake_warehouse table_format tmp_relation_type transient`
+automatic_clustering cluster_by copy_grants query_tag secure snowflake_warehouse table_format tmp_relation_type transient
+file_format on_table_exists properties view_security`
 
 // warnOfUnknownKeys only warns, and once for each key, because a project's own macros may read any.
 func (p *Project) warnOfUnknownKeys() {
