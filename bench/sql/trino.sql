@@ -11,23 +11,25 @@ i as id, 'Account ' || cast(i as varchar) as name, 'user' || cast(i as varchar) 
 {{define "at"}}timestamp '2020-01-01 00:00:00.000000' + interval '1' second * (({{.}}) * 2592000 + i % 86400){{end}}
 
 {{define "numbers" -}}
-{{if .OnTrino}}(select high * 1000 + low as i from unnest(sequence(0, 9999)) as h (high) cross join unnest(sequence(0, 999)) as l (low)
-  where high < {{.Keys}} * 1.002 / 1000)
-{{- else}}(select range as i from range(10000000) where range // 1000 < {{.Keys}} * 1.002 / 1000){{end}}
+{{if .OnTrino}}(select high * 10000 + low as n from unnest(sequence(0, {{.TenThousands}})) as h (high) cross join unnest(sequence(0, 9999)) as l (low))
+{{- else}}(select range as n from range(({{.TenThousands}} + 1) * 10000)){{end}}
 {{- end}}
 
+{{/* Open and closed versions share their files, as they do after many runs and a compaction. */}}
 {{define "set up"}}
 create schema if not exists {{.Schema}};
-{{- range $v := .Versions}}
-{{if $v}}insert into {{$.Schema}}.history{{else}}create table {{$.Schema}}.history as{{end}}
-select *, {{template "hash" $}} as dbt_scd_id, updated_at as dbt_updated_at, updated_at as dbt_valid_from,
-  case when {{$v}} + 1 < {{$.Versions}} then updated_at + interval '30' day end as dbt_valid_to
-from (select {{template "accounts at"}} from (select i, {{$v}} as v from {{template "numbers" $}} as n where i < {{$.Keys}}) as k) as s;
-{{- end}}
+create table {{.Schema}}.history as
+select *, {{template "hash" .}} as dbt_scd_id, updated_at as dbt_updated_at, updated_at as dbt_valid_from,
+  case when updated_at < timestamp '2020-01-01 00:00:00.000000' + interval '30' day * ({{.Versions}} - 1) then updated_at + interval '30' day end as dbt_valid_to
+from (
+  select {{template "accounts at"}}
+  from (select n % {{.Versions}} as v, n {{if .OnTrino}}/{{else}}//{{end}} {{.Versions}} as i from {{template "numbers" .}} as numbers where n < {{.Keys}} * {{.Versions}}) as k
+) as s;
 create table {{.Schema}}.accounts as
 select {{template "accounts at"}}
 from (
-  select i, {{.Versions}} - case when i * 271 % 10007 < 100 then 0 else 1 end as v from {{template "numbers" .}} as n where i * 577 % 1009 <> 0
+  select n as i, {{.Versions}} - case when n * 271 % 10007 < 100 then 0 else 1 end as v
+  from {{template "numbers" .}} as numbers where n < {{.Keys}} + {{.Keys}} / 500 and n * 577 % 1009 <> 0
 ) as k
 {{end}}
 
@@ -91,13 +93,53 @@ drop table {{.Schema}}.history__dbt_tmp
 {{- else}}h.dbt_valid_from < s.updated_at{{end}}
 {{- end}}
 
-{{/* What the workers have done since a time, but for this question. */}}
+{{/* The work that the nodes did for each statement since a time. A statement of few rows counts among the rest. */}}
 {{define "work"}}
-select format('%.1f s | %,d | %.1f MB | %s', sum(cpu) / 1e3, sum(scanned), sum(written) / 1e6,
-  array_join(array_agg(format('%.0f%%', 100e0 * cpu / total) order by cpu desc) filter (where cpu * 50 > total), ' '))
+with tasks as (
+  select query_id, node_id, split_cpu_time_ms / 1e3 as cpu, physical_input_bytes as read, physical_written_bytes as written,
+    case when physical_input_bytes > 0 then raw_input_rows else 0 end as scanned
+  from system.runtime.tasks where created >= from_unixtime({{.}}e0 / 1000)
+),
+statements as (
+  select query_id, sum(cpu) as cpu, sum(scanned) as scanned, sum(read) as read, sum(written) as written from tasks group by 1
+)
+select format('%s | %.1f s | %.1f s | %,d | %.0f MB | %.1f MB', step, sum(took), sum(cpu), sum(scanned), sum(read) / 1e6, sum(written) / 1e6)
 from (
-  select sum(split_cpu_time_ms) as cpu, sum(sum(split_cpu_time_ms)) over () as total,
-    sum(case when physical_input_bytes > 0 then processed_input_rows else 0 end) as scanned, sum(physical_written_bytes) as written
+  select *, to_milliseconds("end" - created) / 1e3 as took, case
+    when regexp_like(query, '^create (or replace )?table \S+(_differences"|__dbt_tmp) ') then 'compare'
+    when regexp_like(query, '^(/\*.*\*/ )?merge') then 'merge'
+    when regexp_like(query, 'max\(valid_from\)') then 'count the history'
+    else 'the rest' end as step
+  from statements join system.runtime.queries using (query_id)
+  where state = 'FINISHED'
+)
+group by step
+order by step = 'the rest', min(created)
+{{end}}
+
+{{define "shares"}}
+select array_join(array_agg(format('%.0f%%', 100e0 * cpu / total) order by node_id), ', ')
+from (
+  select node_id, sum(split_cpu_time_ms) as cpu, sum(sum(split_cpu_time_ms)) over () as total
   from system.runtime.tasks where created >= from_unixtime({{.}}e0 / 1000) group by node_id
 )
+where cpu * 50 > total
+{{end}}
+
+{{define "rows written"}}
+select format('%,d + %,d', cast(summary['added-records'] as bigint), cast(summary['added-position-deletes'] as bigint))
+from "history$snapshots" where snapshot_id = (select snapshot_id from "history$refs")
+{{end}}
+
+{{define "merges under way"}}
+select count(*) from system.runtime.tasks join system.runtime.queries as q using (query_id)
+where regexp_like(query, '^(/\*.*\*/ )?merge') and q.state = 'RUNNING' and physical_input_bytes > 1e6
+{{end}}
+
+{{/* Each table's first commit is the one to go back to. */}}
+{{define "ways back"}}
+{{range $i, $table := .Tables}}{{if $i}} union all {{end}}
+select format('call system.rollback_to_snapshot(''{{$.Schema}}'', ''{{.}}'', %s);', min_by(snapshot_id, committed_at))
+from "{{.}}$snapshots" where element_at(summary, 'added-records') is not null
+{{- end}}
 {{end}}
