@@ -109,7 +109,7 @@ const (
 
 // TestCrash lets nothing of a run reach the server from some statement on, as if it were killed there.
 func TestCrash(t *testing.T) {
-	const merge, ledger, lease = "merge into", `insert into "h__asof_ledger"`, `_lease" is`
+	const merge, ledger, tidying = "merge into", `insert into "h__asof_ledger"`, "drop table"
 	overwritten := strings.Replace(afterFebruary, ":a:", ":c:", 1)
 	for name, c := range map[string]struct {
 		// The run is cut off at the first statement with at, after one with after.
@@ -119,7 +119,7 @@ func TestCrash(t *testing.T) {
 	}{
 		"before the merge":             {at: merge, left: afterJanuary, final: afterFebruary},
 		"between merge and ledger":     {after: merge, at: ledger, left: afterFebruary, final: afterFebruary},
-		"after the ledger":             {after: ledger, at: lease, left: afterFebruary, final: afterFebruary},
+		"after the ledger":             {after: ledger, at: tidying, left: afterFebruary, final: afterFebruary},
 		"within a draft":               {after: merge, at: merge, isType1: true, left: afterJanuary, final: overwritten},
 		"between a draft and the rest": {after: `" gone" is null`, at: `insert into "now"`, isType1: true, left: overwritten, final: overwritten},
 	} {
@@ -135,8 +135,8 @@ func TestCrash(t *testing.T) {
 				isArmed.CompareAndSwap(false, strings.Contains(statement, c.after))
 				return !isDead.Load()
 			}), 2, february)
-			if err == nil {
-				t.Fatal("the run was not cut off")
+			if !isDead.Load() || (err == nil) != (c.at == tidying) {
+				t.Fatalf("the run was not cut off there, and gave %v", err)
 			}
 			s.expect(versions, c.left)
 
@@ -166,6 +166,22 @@ func TestCrashOfFirstRun(t *testing.T) {
 	s.mustRecord(2, february)
 	s.expect(runs, "1:1:created 2:2:recorded")
 	s.expect(scratch, "")
+}
+
+// TestFailedMergeAfterRollback leaves a commit in the table's past that looks like the one that fails.
+func TestFailedMergeAfterRollback(t *testing.T) {
+	s := newSite(t)
+	s.mustRecord(1, january)
+	var first int64
+	s.must(engine.Scan(t.Context(), s.session, `select snapshot_id from "h$refs"`, &first))
+	s.mustRecord(2, february)
+	_, err := s.session.Exec(t.Context(), fmt.Sprintf("call system.rollback_to_snapshot('%s', 'h', %d)", s.options.Schema, first))
+	s.must(err)
+	if _, err = s.record(s.intercepted(func(statement string) bool { return !strings.Contains(statement, "*/ merge into") }), 3, february); err == nil {
+		t.Error("the run passed for recorded")
+	}
+	s.expect(versions, afterJanuary)
+	s.expect(runs, "1:1:created 2:2:recorded")
 }
 
 // TestStaleRun has something that takes no lease, as dbt does, write just before the merge.

@@ -90,7 +90,8 @@ func (r *run) hasTaken(ctx context.Context, l *lease) (took bool, err error) {
 		draft, err := s.snapshot(ctx, p.Deciding.Renamed)
 		return draft == 0, err
 	}
-	data := map[string]any{"Snapshots": metadata(r.table.SQL(s), "snapshots"), "Base": p.Base, "Added": p.Deciding.Added}
+	table := r.table.SQL(s)
+	data := map[string]any{"Snapshots": metadata(table, "snapshots"), "Lineage": metadata(table, "history"), "Base": p.Base, "Added": p.Deciding.Added}
 	err = engine.Scan(ctx, s, render("next commit fits", data), &took)
 	return took, err
 }

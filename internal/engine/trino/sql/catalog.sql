@@ -12,11 +12,12 @@ where catalog_name = {{.D.Literal .R.Database}} and schema_name = {{.D.Literal .
 select count(*) from system.runtime.queries where starts_with(query, {{.}}) and state not in ('FINISHED', 'FAILED')
 {{end}}
 
-{{/* Whether the commit after the one that a run read is that run's. "replace" is a compaction. */}}
+{{/* Whether the commit after the one that a run read is that run's. "replace" is a compaction. One that was rolled back is still listed. */}}
 {{define "next commit fits"}}
 select operation <> 'replace' and coalesce(element_at(summary, 'added-records'), '0') = '{{.Added}}'
 from {{.Snapshots}}
 where committed_at >= (select committed_at from {{.Snapshots}} where snapshot_id = {{.Base}}) and snapshot_id <> {{.Base}}
+  and snapshot_id in (select snapshot_id from {{.Lineage}} where is_current_ancestor)
 order by committed_at
 limit 1
 {{end}}
