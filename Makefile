@@ -1,4 +1,4 @@
-.PHONY: build example test test-trino test-snowflake test-snowflake-stand-in lint bench
+.PHONY: build example test test-trino test-trino-whole trino-engine trino-commands trino-page test-snowflake test-snowflake-stand-in lint bench
 
 build:
 	go build -tags minicore_disabled -o asof ./cmd/asof
@@ -13,11 +13,20 @@ test:
 	@command -v chromium >/dev/null || echo "The test of the web page needs chromium on the PATH."
 	go test -timeout 20m ./...
 
-# TRINO_TESTS='-rapid.checks 20' repeats every run and searches further, which takes far longer.
-TRINO_TESTS ?= -short -rapid.checks 5
+# This has a part of the conformance suite. Each test mostly waits for the server, so the three packages run at once.
+TRINO_TEST = go test -count 1 -timeout 3h -parallel 3
 test-trino:
-	scripts/with-trino sh -c 'go test -count 1 -timeout 3h ./internal/engine/trino -parallel 3 $(TRINO_TESTS) && \
-		go test -count 1 ./internal/cli -run OnTrino'
+	scripts/with-trino $(MAKE) -j 3 trino-engine trino-commands trino-page
+
+test-trino-whole:
+	scripts/with-trino $(TRINO_TEST) ./internal/engine/trino -run Conformance -short -whole -rapid.checks 2
+
+trino-engine:
+	$(TRINO_TEST) ./internal/engine/trino -short
+trino-commands:
+	$(TRINO_TEST) ./internal/cli -run OnTrino
+trino-page:
+	$(TRINO_TEST) ./internal/web -run ViewsOnEachEngine/trino
 
 # This needs an account: ASOF_TEST_SNOWFLAKE names a profiles.yml that has the profile asof_test. See docs/snowflake.md.
 SNOWFLAKE_TESTS ?= -rapid.checks 3

@@ -12,6 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"asof/internal/engine/postgres/pgtest"
+	"asof/internal/engine/trino/trinotest"
 )
 
 const impactOfInvoices = "impact?history=accounts&facts=invoices.csv&on=id&time=invoiced_at&sum=amount&by=plan"
@@ -21,6 +22,7 @@ func TestViewsOnEachEngine(t *testing.T) {
 	for name, flags := range map[string]func(*testing.T) []string{
 		"duckdb":   func(*testing.T) []string { return nil },
 		"postgres": func(t *testing.T) []string { return []string{"--db", pgtest.Start(t).URL("postgres")} },
+		"trino":    func(t *testing.T) []string { return []string{"--db", trinotest.URL(t)} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
