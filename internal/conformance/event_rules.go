@@ -53,7 +53,7 @@ func (p *place) changesOf(columns []string, lines ...string) history.Run {
 
 func january(day string) string {
 	if len(day) > 2 {
-		return day
+		return strings.Replace(day, "T", " ", 1)
 	}
 	return fmt.Sprintf("2026-01-%02s 00:00:00", day)
 }
@@ -135,6 +135,7 @@ func sequenceAnew(p *place) {
 	p.refused(p.changes(slices.Concat(old, anew)...), "5 keys", "--sequence-restart '2026-01-08'")
 	p.record(p.changes(old...))
 	p.refused(p.changes(anew...), "5 keys", "--sequence-restart '2026-01-08'")
+	p.refused(p.changes(append(anew, "U 7 a 20 5", "U 7 b 19 6")...), "--sequence-restart '2026-01-08'")
 	p.refused(from(2, anew...), "events until 2026-01-03")
 	p.record(from(8, anew...))
 	p.record(p.changes(slices.Concat(anew, old, []string{"U 0 b 5 9", "U 0 d 10 2"})...))
@@ -151,6 +152,11 @@ func wrongTimes(p *place) {
 	for id := range 5 {
 		lines = append(lines, fmt.Sprintf("U %d a 20 90%[1]d", id), fmt.Sprintf("U %d b 15 91%[1]d", id))
 	}
+	var copied []string // rows that are dated when a long copy wrote them
+	for id := 10; id < 15; id++ {
+		copied = append(copied, fmt.Sprintf("U %d a 2026-01-10T03:00:00 !", id), fmt.Sprintf("U %d c 2026-01-10T01:00:00 8%[1]d", id))
+	}
+	p.record(p.changes(copied...))
 	run := p.changes(lines...)
 	run.Source.NeverRestarts = true
 	p.record(run)

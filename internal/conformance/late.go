@@ -122,6 +122,10 @@ func archiveFaults(p *place) {
 	partial = archive(slices.Concat([]string{"1 z 2026-01-01"}, many[1:])...)
 	partial.Partial = true
 	p.refused(partial, "2026-01-01", "1 changed", "--replace")
+	grown := archive(append(many, "1 b 2026-04-01")...)
+	grown.Partial, grown.Source.Query = true, "select *, case when day > date '2026-03-15' then 7 end as w from ("+grown.Source.Query+") as narrow"
+	p.record(grown)
+	p.expect("select count(*), sum(w) from HISTORY", words("203 7")...)
 }
 
 // longArchive has more extracts than are folded at once, and rows that leave, return and stand twice.

@@ -25,8 +25,11 @@ type extract struct {
 // archive is a source that holds many extracts, told apart by a column.
 type archive struct {
 	query string
-	// time reads that column as a timestamp in the table's zone, and columns lists the others.
-	time, columns string
+	// time reads that column as a timestamp in the table's zone, and columns are the others.
+	time    string
+	columns []engine.Column
+	// listed has its extracts for each list of columns that they were digested by.
+	listed map[string][]extract
 }
 
 // recordArchive records each series of extracts that no recorded run interrupts in one pass.
@@ -51,7 +54,7 @@ func (r *recorder) recordArchive(ctx context.Context) error {
 		first, length := extracts[0], 1
 		place, isRecorded := slices.BinarySearchFunc(recorded, first.at, time.Time.Compare)
 		if isRecorded && !r.Replace {
-			if isKnown, err := r.isKnown(ctx, first); err != nil {
+			if isKnown, err := r.isKnown(ctx, a, first); err != nil {
 				return err
 			} else if isKnown {
 				extracts = extracts[1:]
@@ -93,18 +96,27 @@ func (r *recorder) readArchive(ctx context.Context, zone *time.Location) (a arch
 		return a, nil, refuse("--at-column names %q, which is %s and not a date or a timestamp", names[at], r.session.TypeName(columns[at].Type))
 	}
 	a = archive{query: r.Source.Query, time: r.session.Convert(r.session.Quote(names[at]), columns[at].Type, engine.TimestampType())}
-	for i, name := range names {
-		names[i] = r.session.Quote(name)
+	a.columns, a.listed = slices.Delete(columns, at, at+1), map[string][]extract{}
+	if extracts, err = r.listExtracts(ctx, a, a.columns, zone); err == nil && extracts == nil {
+		err = refuse("the archive has no rows")
 	}
-	a.columns = strings.Join(slices.Delete(names, at, at+1), ", ")
-	times := render("extract times", map[string]string{"Time": a.time, "Digest": r.session.Digest(a.columns), "Source": a.query})
+	return a, extracts, err
+}
+
+// listExtracts digests each over some columns. A digest begins with a checksum of their names and types.
+func (r *recorder) listExtracts(ctx context.Context, a archive, columns []engine.Column, zone *time.Location) (extracts []extract, err error) {
+	layout := checksum(ledgerColumns(r.session, columns)) + ":"
+	if known, found := a.listed[layout]; found {
+		return known, nil
+	}
+	times := render("extract times", map[string]string{"Time": a.time, "Digest": r.session.Digest(r.quoted(columns)), "Source": a.query})
 	err = engine.Each(ctx, r.session, times, func(row *sql.Rows) error {
 		var at sql.NullTime
 		var e extract
 		if err := row.Scan(&at, &e.rows, &e.digest); err != nil {
 			return err
 		}
-		e.at = WallClock(at.Time).Resolve(zone, time.Time{})
+		e.at, e.digest = WallClock(at.Time).Resolve(zone, time.Time{}), layout+e.digest
 		switch extracts = append(extracts, e); {
 		case !at.Valid:
 			return refuse("%s is NULL in %s, and each row must belong to an extract", r.AtColumn, report.Counted(e.rows, "row"))
@@ -113,10 +125,16 @@ func (r *recorder) readArchive(ctx context.Context, zone *time.Location) (a arch
 		}
 		return nil
 	})
-	if err == nil && extracts == nil {
-		err = refuse("the archive has no rows")
+	a.listed[layout] = extracts
+	return extracts, err
+}
+
+func (r *recorder) quoted(columns []engine.Column) string {
+	names := engine.Names(columns)
+	for i, name := range names {
+		names[i] = r.session.Quote(name)
 	}
-	return a, extracts, err
+	return strings.Join(names, ", ")
 }
 
 const (
@@ -126,18 +144,28 @@ const (
 	extractsInBlock = 60
 )
 
-// isKnown spares an extract at a recorded time the comparison with the table, which costs a run. One that was
-// recorded on its own has no digest, and an erasure changes them all, so those go by the number of their rows.
-func (r *recorder) isKnown(ctx context.Context, e extract) (bool, error) {
+// isKnown spares an extract at a recorded time the comparison with the table, which costs a run. It is digested by
+// the columns that it had then. Without a digest of the same types, and after an erasure, only its rows are counted.
+func (r *recorder) isKnown(ctx context.Context, a archive, e extract) (bool, error) {
 	run, err := r.table.RunAt(ctx, e.at)
-	switch {
-	case err != nil:
+	if err != nil {
 		return false, err
-	case run.detail.Digest != "" && r.table.erasures == nil:
-		return run.detail.Digest == e.digest, nil
-	default:
-		return run.Rows == 0 || e.rows <= run.Rows && run.Rows <= e.rows+r.table.erasedKeys(), nil
 	}
+	if run.Rows != 0 && (e.rows > run.Rows || run.Rows > e.rows+r.table.erasedKeys()) {
+		return false, refuse("an extract of %s is already recorded at %s, and the archive has %d; correct it with --replace",
+			report.Counted(run.Rows, "row"), FormatTime(e.at), e.rows)
+	}
+	var columns []engine.Column
+	for _, seen := range run.Columns {
+		if c, found := engine.FindColumn(a.columns, seen.Name); found {
+			columns = append(columns, c)
+		}
+	}
+	if layout, _, _ := strings.Cut(run.detail.Digest, ":"); layout != checksum(ledgerColumns(r.session, columns)) || r.table.erasures != nil {
+		return true, nil
+	}
+	all, err := r.listExtracts(ctx, a, columns, e.at.Location())
+	return slices.ContainsFunc(all, func(other extract) bool { return other.at.Equal(e.at) && other.digest == run.detail.Digest }), err
 }
 
 // recordSeries compares the first extract with the table, and each of the others with the one before.
@@ -146,7 +174,7 @@ func (r *recorder) recordSeries(ctx context.Context, a archive, series []extract
 	part := &recorder{Run: r.Run, session: r.session, archive: a, digest: first.digest, following: series[1:], goesOn: goesOn, call: r.table.lastRun + 1}
 	part.At, part.Source.Dump, part.Source.Rows = Instant(first.at), nil, first.rows
 	part.Source.Query = fmt.Sprintf("select %s from (\n%s\n) as archive where %s = %s",
-		a.columns, a.query, a.time, timeLiteral(r.session, first.at, engine.TimestampType()))
+		r.quoted(a.columns), a.query, a.time, timeLiteral(r.session, first.at, engine.TimestampType()))
 	if err := part.recordExtract(ctx); err != nil {
 		if refusal, isRefusal := errors.AsType[*Refusal](err); isRefusal && !part.namedExtract {
 			refusal.Reason = "the extract of " + FormatTime(first.at) + ": " + refusal.Reason
@@ -174,7 +202,7 @@ func (r *recorder) stageArchive(ctx context.Context, b *rebuilding) (err error) 
 	p, a := r.plan, r.archive
 	b.Through, b.Archive = p.timeOrNull(r.through()), new(*p)
 	b.Archive.Careful, b.Archive.SeenAt = false, p.Own+"seen_at"
-	b.Archive.Source = fmt.Sprintf("select %s, %s as %s from (\n%s\n) as archive", a.columns, cast(p, a.time, p.clock), b.Archive.SeenAt, a.query)
+	b.Archive.Source = fmt.Sprintf("select %s, %s as %s from (\n%s\n) as archive", r.quoted(a.columns), cast(p, a.time, p.clock), b.Archive.SeenAt, a.query)
 	future, _ := parseSpan(r.Settings.MaxFuture)
 	times := []time.Time{{}, r.result.At}
 	for _, e := range r.following {

@@ -70,7 +70,7 @@ func (r *recorder) recallOrder(ctx context.Context) error {
 		if last, err := r.lastLoggedSince(ctx, e.timeOrNull(at)); err != nil {
 			return err
 		} else if last != "" {
-			return refuse("the log has events until %s, so the sequence cannot have begun anew at %s; give a later time, or undo the runs that logged them",
+			return refuse("the log has events until %s, under the sequence as it was; if it began anew at %s, undo the runs that logged those since then, and apply them again",
 				last, FormatTime(at))
 		}
 		e.order.Restarts = append(slices.Clip(e.order.Restarts), at)
@@ -127,7 +127,7 @@ func (r *recorder) checkFarDelays(ctx context.Context) error {
 		advice := fmt.Sprintf("--sequence-restart '%s'", FormatTime(readTime(restart, e.zone)))
 		switch {
 		case !restart.Valid:
-			r.result.Notes = append(r.result.Notes, found)
+			r.result.Notes = append(r.result.Notes, found+"; if the sequence has begun anew, undo the run and repeat it with --sequence-restart")
 		case keys < keysThatShowARestart:
 			r.result.Notes = append(r.result.Notes, found+"; if the sequence has begun anew, undo the run and repeat it with "+advice)
 		default:

@@ -258,6 +258,6 @@ func (r *recorder) refuseEvents(ctx context.Context, template string) error {
 		"malformed": "the operation, time or sequence is missing in " + counted + such,
 		"future":    fmt.Sprintf("the time is more than %s (max_future) ahead in %s%s; check its unit", s.MaxFuture, counted, such),
 		"conflict": "the key and sequence of " + counted + " are those of another with other content" + such +
-			"; a sequence must tell all of a key's events apart",
+			"; a sequence must tell all of a key's events apart, so give --sequence-restart if it has begun anew",
 	}[cause]}
 }

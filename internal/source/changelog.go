@@ -32,8 +32,8 @@ type ChangeLog struct {
 // EventOptions say how to read a change log. The ledger stores them as JSON.
 type EventOptions struct {
 	IsDebezium bool `json:"debezium,omitempty"`
-	// Table is the one that Debezium's events were about.
-	Table string `json:"table,omitempty"`
+	// Tables are those that Debezium's events have been about.
+	Tables []string `json:"tables,omitempty"`
 	// These name columns. For Debezium, Sequence names fields of an event's source.
 	Operation string   `json:"op,omitempty"`
 	Time      string   `json:"time,omitempty"`

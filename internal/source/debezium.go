@@ -96,7 +96,6 @@ func (v *Events) readDebezium(ctx context.Context, l *ChangeLog, r EventReading)
 	}
 	d := &debezium{Events: v, typeOf: r.TypeOf}
 	position := v.Options.Sequence
-	v.Options.Table = l.Table
 	for _, name := range position {
 		if l.first.Source[name] == nil && name != "ts_ms" {
 			return NotReached{fmt.Errorf("--sequence names %q, which is not a field of the events' source", name)}
@@ -112,17 +111,38 @@ func (v *Events) readDebezium(ctx context.Context, l *ChangeLog, r EventReading)
 	if err := d.stage(ctx, l.files, position); err != nil {
 		return err
 	}
-	tables, err := engine.Strings(ctx, v.session, render("debezium tables", v.scratch))
-	if len(tables) > 1 {
-		return fmt.Errorf("%s: the events are of several tables (%s), and a history is of one; apply each table's events on their own", l.Name, strings.Join(tables, ", "))
-	}
-	if err := errors.Join(err, d.findFields(ctx)); err != nil {
+	if err := d.findFields(ctx); err != nil {
 		return err
+	}
+	if err := d.admitTables(ctx); err != nil {
+		return fmt.Errorf("%s: %w", l.Name, err)
 	}
 	if err := d.addColumns(ctx); err != nil {
 		return fmt.Errorf("%s: %w", l.Name, err)
 	}
 	d.addPlace()
+	return nil
+}
+
+// admitTables keeps another table's events out of the history. One that was renamed, or is a shard, has most of its columns.
+func (d *debezium) admitTables(ctx context.Context) error {
+	known := d.Options.Tables
+	tables, err := engine.Strings(ctx, d.session, render("debezium tables", d.scratch))
+	others := slices.DeleteFunc(slices.Clone(tables), func(table string) bool { return slices.Contains(known, table) })
+	missing := slices.DeleteFunc(slices.Clone(d.expected.Previous), func(name string) bool {
+		return slices.ContainsFunc(d.fields, func(f *field) bool { return SameName(name, f.key) })
+	})
+	switch {
+	case err != nil || len(others) == 0:
+		return err
+	case len(tables) > 1:
+		return fmt.Errorf("the events are of several tables (%s), and a history is of one; apply each table's events on their own",
+			strings.Join(tables[:min(len(tables), 5)], ", "))
+	case known != nil && 2*len(missing) >= len(d.expected.Previous):
+		return NotReached{fmt.Errorf("the history is that of %s, and these events are of %s and lack %s; give them a history of their own with --as",
+			known[len(known)-1], others[0], strings.Join(missing, ", "))}
+	}
+	d.Options.Tables = slices.Concat(known, others)
 	return nil
 }
 

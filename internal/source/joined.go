@@ -21,6 +21,9 @@ func (e *Extract) join(ctx context.Context, files []*File) error {
 			return fmt.Errorf("%s: %w", f.Name, err)
 		}
 		part.addColumnsOfPath()
+		if err := e.admitPart(part, parts[0]); err != nil {
+			return err
+		}
 		for _, c := range part.columns {
 			if at := slices.Index(e.Names(), c.name); at < 0 {
 				expected.Stored = append(slices.Clip(expected.Stored), c.name)
@@ -53,6 +56,20 @@ func (e *Extract) join(ctx context.Context, files []*File) error {
 		return placeAmong(files, ends, n, func(i int, n int64) (string, error) { return parts[i].place(n) })
 	}
 	return nil
+}
+
+// admitPart refuses a file that cannot be read as more of the same. There is no first one yet for the first.
+func (e *Extract) admitPart(part, first *Extract) error {
+	switch {
+	case first == nil:
+		return nil
+	case !slices.ContainsFunc(part.Names(), func(name string) bool { return slices.Contains(e.Names(), name) }):
+		return fmt.Errorf("%s and %s have no column in common; move the one that does not belong", first.file.Name, part.file.Name)
+	case part.usualMark != first.usualMark && e.how.Merged().Decimal == "":
+		return fmt.Errorf("%s and %s are saved in ways that go with different decimal marks; give them one by one, or say --decimal", first.file.Name, part.file.Name)
+	default:
+		return nil
+	}
 }
 
 // countRows gives the number of rows up to the end of each part. It reads each on its own, and so finds one that cannot be read.

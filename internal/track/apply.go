@@ -158,9 +158,6 @@ func (t *tracker) applyLog(ctx context.Context, log *source.ChangeLog) (result *
 		return nil, err
 	}
 	defer func() { err = errors.Join(events.Locate(ctx, err), events.Close(ctx)) }()
-	if err := t.refuseOtherTable(reading, events); err != nil {
-		return nil, err
-	}
 	t.extract, t.memory.Events, t.run.Source.Ordering = events.Extract, &events.Options, events.Ordering
 	known := append(slices.Clone(stored), events.RowNames()...)
 	for _, entry := range t.options.Events.Encoded {
@@ -185,18 +182,6 @@ func (t *tracker) applyLog(ctx context.Context, log *source.ChangeLog) (result *
 		result.Notes = append(events.Notes, result.Notes...)
 	}
 	return result, err
-}
-
-// refuseOtherTable lets a table be renamed or sharded, since it then keeps its columns.
-func (t *tracker) refuseOtherTable(before source.EventReading, events *source.Events) error {
-	names, previous := events.RowNames(), before.Expected.Previous
-	missing := slices.DeleteFunc(slices.Clone(previous), func(name string) bool { return slices.Contains(names, name) })
-	bringsOthers := len(names) > len(previous)-len(missing)
-	if before.Table == "" || before.Table == events.Options.Table || !bringsOthers || 2*len(missing) < len(previous) {
-		return nil
-	}
-	return WrongCall{fmt.Errorf("%s is the history of %s, and these events are of %s, which lacks %s; give them a history of their own with --as",
-		t.table.Relation, before.Table, events.Options.Table, strings.Join(missing, ", "))}
 }
 
 func (t *tracker) eventReading(log *source.ChangeLog, stored []string) (r source.EventReading, err error) {

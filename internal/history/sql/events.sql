@@ -210,19 +210,31 @@ where place > asof_time
 {{end}}
 
 {{/*
-The first of those that the batch delays by more than an hour, which is more than clocks differ. If they are all older
-than all that delay them, the sequence may have begun anew: with the first later event whose sequence is below theirs.
+The first of those that the batch delays by more than an hour, which is more than clocks differ, or by more than half a day
+if a copy of the table may have taken that long. If one time parts those of most keys from the events that delay them, the
+sequence may have begun anew: with the first later event whose sequence is below theirs.
 */}}
 {{define "far delayed events"}}
 with far as (
-  select * from {{.Delayed}} where place >= {{.FirstTime}} and place > {{.Moved "asof_time" "3600000000"}}
+  select d.* from {{.Delayed}} as d
+  cross join (select count(*) as copied from {{.Ordered}} where replace(asof_sequence, '~', '') like '!%') as copies
+  where place >= {{.FirstTime}} and place > case when copied > 0 then {{.Moved "asof_time" "43200000000"}} else {{.Moved "asof_time" "3600000000"}} end
+), spans as (
+  select max(asof_time) as last_time, min(place) as first_place from far group by {{template "keys" .}}
 ), cut as (
-  select max(asof_time) as last_time from far having max(asof_time) < min(place)
+  select last_time, sum(step) over (order by last_time, step rows unbounded preceding) as parted from (
+    select last_time, 1 as step from spans where last_time < first_place
+    union all
+    select first_place, -1 from spans where last_time < first_place
+  ) as edges
+  order by parted desc, last_time
+  limit 1
 ), reached as (
-  select last_time, max({{.Bytewise "asof_sequence"}}) as last_sequence from {{.Ordered}} join cut on asof_time <= last_time group by last_time
+  select last_time, max({{.Bytewise "asof_sequence"}}) as last_sequence from {{.Ordered}} join cut on asof_time <= last_time
+  where 5 * parted >= 4 * (select count(*) from spans)
+  group by last_time
 )
-select (select count(*) from (select distinct {{template "keys" .}} from far) as delayed_keys),
-  {{template "key for people" .}}, {{.TimeText "asof_time"}}, {{.TimeText "place"}},
+select (select count(*) from spans), {{template "key for people" .}}, {{.TimeText "asof_time"}}, {{.TimeText "place"}},
   (select {{.TimeText "min(e.asof_time)"}} from {{.Ordered}} as e join reached on e.asof_time > last_time and {{.Bytewise "e.asof_sequence"}} < last_sequence)
 from far
 order by far.asof_time, {{range $i, $key := .Keys}}{{if $i}}, {{end}}far.{{.Alias}}{{end}}

@@ -39,7 +39,7 @@ nullif(concat_ws(' '{{range .Position}}, {{template "sortable" (print "e.source.
 {{define "number with its length"}}{{template "with its length" (print "cast(" . " as varchar)")}}{{end}}
 
 {{define "debezium tables"}}
-select distinct source_table from {{.}} where source_table is not null order by 1 limit 5
+select distinct source_table from {{.}} where source_table is not null order by 1
 {{end}}
 
 {{define "debezium schemas"}}
@@ -50,7 +50,7 @@ select cast(hash(fields) as varchar), cast(fields as varchar) from {{.}} where f
 {{define "debezium layouts"}}
 select cast(json_structure(min("row")) as varchar), bool_or(false{{range .Marks}} or contains("row", {{.}}){{end}})
 from {{.Table}} where "row" ^@ '{' and op in ('c', 'r', 'u', 'd')
-group by json_keys("row"), json_type("row", '$.*')
+group by json_keys("row"), json_type("row", '$.*'), case when contains("row", '":{') then json_structure("row") end
 order by bool_and(op = 'd'), min(rowid)
 {{end}}
 
