@@ -1,4 +1,4 @@
-.PHONY: build example test test-trino test-trino-whole trino-engine trino-commands trino-page test-snowflake test-snowflake-stand-in lint bench
+.PHONY: build example test test-trino test-trino-whole trino-engine trino-commands trino-conformance trino-page test-snowflake test-snowflake-stand-in lint bench
 
 build:
 	go build -tags minicore_disabled -o asof ./cmd/asof
@@ -13,18 +13,20 @@ test:
 	@command -v chromium >/dev/null || echo "The test of the web page needs chromium on the PATH."
 	go test -timeout 20m ./...
 
-# This has a part of the conformance suite. Each test mostly waits for the server, so the three packages run at once.
+# This has a part of the conformance suite. Each test mostly waits for the server, so both packages run at once.
 TRINO_TEST = go test -count 1 -timeout 3h -parallel 3
 test-trino:
-	scripts/with-trino $(MAKE) -j 3 trino-engine trino-commands trino-page
+	scripts/with-trino $(MAKE) -j 2 trino-engine trino-commands
 
 test-trino-whole:
-	scripts/with-trino $(TRINO_TEST) ./internal/engine/trino -run Conformance -short -whole -rapid.checks 2
+	scripts/with-trino $(MAKE) -j 2 trino-conformance trino-page
 
 trino-engine:
 	$(TRINO_TEST) ./internal/engine/trino -short
 trino-commands:
 	$(TRINO_TEST) ./internal/cli -run OnTrino
+trino-conformance:
+	$(TRINO_TEST) ./internal/engine/trino -run Conformance -short -whole -rapid.checks 2
 trino-page:
 	$(TRINO_TEST) ./internal/web -run ViewsOnEachEngine/trino
 
