@@ -18,8 +18,9 @@ TRINO_TEST = go test -count 1 -timeout 3h -parallel 3
 test-trino:
 	scripts/with-trino $(MAKE) -j 2 trino-engine trino-commands
 
+# The page comes first, since it searches every schema that the other tests leave.
 test-trino-whole:
-	scripts/with-trino $(MAKE) -j 2 trino-conformance trino-page
+	scripts/with-trino $(MAKE) -j 1 trino-page trino-conformance
 
 trino-engine:
 	$(TRINO_TEST) ./internal/engine/trino -short
