@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// IndexOfName finds a name in any letter case, or gives -1.
+// IndexOfName finds a name in any letter case, and prefers the exact one.
 func IndexOfName(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
