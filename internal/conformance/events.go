@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -125,18 +124,9 @@ func (p *place) batch(s history.Settings, kind history.Kind, events []event) his
 	return run
 }
 
-// events draws fewer cases than other properties unless -rapid.checks is given, because each takes many runs.
 func (s *suite) events(t *testing.T) {
 	t.Run("rules", s.eventRules)
-	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
-		set := func(count string) {
-			if err := checks.Value.Set(count); err != nil {
-				t.Fatal(err)
-			}
-		}
-		set("25")
-		defer set(checks.DefValue)
-	}
+	defer fewerChecks(t, 25)()
 	s.property(t, "any order", rapid.MakeCheck(s.eventsInAnyOrder))
 	s.property(t, "with extracts", rapid.MakeCheck(s.eventsAndExtracts))
 }

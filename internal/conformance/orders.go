@@ -93,6 +93,7 @@ func (s series) skipsMoves() bool {
 
 // orders loads the same extracts shuffled, some of them as archives, and some wrongly at first.
 func (s *suite) orders(t *testing.T) {
+	defer fewerChecks(t, 50)()
 	rapid.Check(t, func(t *rapid.T) {
 		p, all := s.newPlace(t), drawSeries(t)
 		var order []int

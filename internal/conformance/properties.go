@@ -13,6 +13,7 @@ var modelColumns = []string{"a varchar", "b varchar", "value varchar", "noise va
 
 // model records random series of extracts and compares the table with the model after each.
 func (s *suite) model(t *testing.T) {
+	defer fewerChecks(t, 50)()
 	rapid.Check(t, func(t *rapid.T) {
 		p := s.newPlace(t)
 		m := &model{settings: drawSettings(t), versions: map[modelKey][]*version{}}

@@ -45,6 +45,21 @@ func Run(t *testing.T, db engine.Database, only ...string) {
 	t.Run("mending", s.mendingRules)
 }
 
+// fewerChecks is for a property whose cases take many runs each. It holds until restore, unless -rapid.checks is given.
+func fewerChecks(t *testing.T, count int) (restore func()) {
+	checks := flag.Lookup("rapid.checks")
+	set := func(count string) {
+		if err := checks.Value.Set(count); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if checks.Value.String() != checks.DefValue {
+		return func() {}
+	}
+	set(fmt.Sprint(count))
+	return func() { set(checks.DefValue) }
+}
+
 type suite struct {
 	db          engine.Database
 	root        string
